@@ -1,0 +1,144 @@
+// Package plan holds the plain data that passes between a recipe and a runner.
+//
+// A recipe writes a Plan: which boxes to open and which steps to take in them.
+// A runner carries it out, knowing nothing of the recipe, and answers with an
+// Outcome. No type here holds a path on the host, so all of it can travel.
+package plan
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"time"
+
+	"ork/recipes/tree"
+)
+
+// Every box has these folders, writable and private to it.
+const (
+	WorkDir   = "/box/work" // the built tree, and where commands start
+	HomeDir   = "/box/home" // $HOME, with what setup and build cached there
+	OutputDir = "/ork/output"
+)
+
+// Trust says what stands between the candidate and the verifier.
+type Trust string
+
+// The degrees of trust, from the strongest.
+const (
+	Isolated      Trust = "isolated"
+	SharedBox     Trust = "shared_box"
+	SharedProcess Trust = "shared_process"
+)
+
+// Plan is one trial, or one agent's attempt at a task.
+type Plan struct {
+	Trust Trust  `json:"trust"`
+	Boxes []Box  `json:"boxes"`
+	Steps []Step `json:"steps"`
+}
+
+// Box is one sandbox. It opens when its first command is due, and closes at
+// its Stop step or at the end of the plan.
+type Box struct {
+	Name string `json:"name"`
+	// Build is the key of the Build of which WorkDir and HomeDir are a fresh
+	// copy. Without one they start empty.
+	Build   string            `json:"build,omitempty"`
+	Image   string            `json:"image,omitempty"` // needs Docker
+	Mounts  []Mount           `json:"mounts,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
+	Limits  Limits            `json:"limits"`
+	Network bool              `json:"network,omitempty"`
+}
+
+// Mount shows a tree, read-only, as the folder At, which lies under /ork.
+type Mount struct {
+	At   string      `json:"at"`
+	Tree tree.Digest `json:"tree"`
+}
+
+// Limits bound a box. All must be set.
+type Limits struct {
+	Time      time.Duration `json:"time_ns"` // for each command
+	CPUs      int           `json:"cpus"`
+	Memory    int64         `json:"memory"`
+	Processes int           `json:"processes"` // threads count too
+	Disk      int64         `json:"disk"`      // bytes written to all of the box's folders
+	Output    int64         `json:"output"`    // bytes that a command prints, on both streams
+}
+
+// Action is what a Step does.
+type Action string
+
+// The actions.
+const (
+	// Exec runs Command with sh -c and waits for it. If it exits non-zero or
+	// hits a limit, the plan ends there, unless the step has MayFail.
+	Exec Action = "exec"
+	// Start runs Command and goes on. Its result is taken at a Wait step, or
+	// when its box closes.
+	Start Action = "start"
+	// Wait waits for the started step named Of, and then acts as Exec does.
+	Wait Action = "wait"
+	// Stop closes Box. When it returns, every process of the box is dead.
+	Stop Action = "stop"
+	// Copy gives the box To, at ToPath, either the file or folder Path of the
+	// stopped box Box, or what the step named Of printed. Only regular files
+	// and folders are copied: anything else fails the step, by name.
+	Copy Action = "copy"
+	// Collect reports on Path in the stopped box Box, as Want says.
+	Collect Action = "collect"
+)
+
+// Want is what a Collect step reports.
+type Want string
+
+// What can be collected.
+const (
+	Sum     Want = "sum"     // a hash of the names and contents under Path
+	Content Want = "content" // the regular files under Path
+	Changes Want = "changes" // how WorkDir differs from when the box opened
+)
+
+// Step is one action of a Plan. Which fields apply depends on Action.
+type Step struct {
+	Action Action `json:"action"`
+	Name   string `json:"name,omitempty"` // its key in the Outcome
+	Box    string `json:"box,omitempty"`
+
+	Command string `json:"command,omitempty"`
+	Stdin   string `json:"stdin,omitempty"` // a file in the box; standard input is empty without one
+	// ReadPipe and WritePipe join standard input and output to the named
+	// pipes, each of which has one reading and one writing step.
+	ReadPipe  string `json:"read_pipe,omitempty"`
+	WritePipe string `json:"write_pipe,omitempty"`
+	MayFail   bool   `json:"may_fail,omitempty"`
+
+	Of     string `json:"of,omitempty"`
+	Path   string `json:"path,omitempty"`
+	To     string `json:"to,omitempty"`
+	ToPath string `json:"to_path,omitempty"`
+	Want   Want   `json:"want,omitempty"`
+}
+
+// Build prepares the folders that boxes start from. It is named by its
+// content, runs once, and is never written again, so no side can reach a cache
+// that the other reads.
+type Build struct {
+	// Parent is the key of the Build to start from, if any.
+	Parent string `json:"parent,omitempty"`
+	// Tree is laid over the parent's WorkDir. Files of the parent's Tree that
+	// this one lacks are removed; what the parent's Command made stays.
+	Tree    tree.Digest `json:"tree"`
+	Command string      `json:"command,omitempty"` // optional; must exit 0
+	Image   string      `json:"image,omitempty"`
+	Limits  Limits      `json:"limits"`
+	Network bool        `json:"network,omitempty"`
+}
+
+// Key names the build by all that goes into it.
+func (b Build) Key() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %v %t", b.Parent, b.Tree, b.Command, b.Image, b.Limits, b.Network))
+	return hex.EncodeToString(sum[:16])
+}

@@ -1,0 +1,97 @@
+// Package runner does the work: a Job goes in and a Result comes out, the same
+// in this process as on another machine. It knows no recipe, and not which
+// trial of a pair is the base.
+package runner
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"ork/recipes/plan"
+	"ork/recipes/tree"
+)
+
+// Version is the format of Job and Result.
+const Version = 1
+
+// Job is whole pairs, or one agent's attempt. It names trees by digest only.
+type Job struct {
+	Version int    `json:"version"`
+	ID      string `json:"id"`
+	// Builds lists every build that the plans use, parents first.
+	Builds []plan.Build `json:"builds"`
+	Pairs  []Pair       `json:"pairs,omitempty"`
+	// Timed pairs run one at a time, pinned, with nothing else of ours on
+	// their CPUs. Other pairs run in parallel.
+	Timed   bool       `json:"timed,omitempty"`
+	Attempt *plan.Plan `json:"attempt,omitempty"`
+	// Allowance is the time after which no further pair begins. Builds do not
+	// use it up. Zero means no bound.
+	Allowance time.Duration `json:"allowance_ns,omitempty"`
+}
+
+// Pair is two trials, run back to back in this order.
+type Pair [2]plan.Plan
+
+// Result answers a Job.
+type Result struct {
+	Version int     `json:"version"`
+	ID      string  `json:"id"`
+	Machine Machine `json:"machine"`
+	// FailedBuild is the first of the job's builds whose command failed. Then
+	// nothing else ran.
+	FailedBuild *FailedBuild `json:"failed_build,omitempty"`
+	// Pairs answers a prefix of the job's pairs: all that began. The rest were
+	// not reached, because the allowance ran out or the job was cancelled.
+	Pairs   []PairResult `json:"pairs,omitempty"`
+	Attempt plan.Outcome `json:"attempt,omitempty"`
+	// Error is a failure of the runner's own that ended the job early.
+	Error string `json:"error,omitempty"`
+	// Elapsed is the time that the job held the machine, builds included.
+	Elapsed time.Duration `json:"elapsed_ns"`
+}
+
+// FailedBuild is a build whose command did not end well.
+type FailedBuild struct {
+	Key    string          `json:"key"`
+	Result plan.StepResult `json:"result"`
+}
+
+// PairResult answers a Pair.
+type PairResult struct {
+	Outcomes [2]plan.Outcome `json:"outcomes"`
+	// Void gives the cause when the runner itself failed or was cancelled
+	// during this pair. A void pair says nothing about either side.
+	Void    string        `json:"void,omitempty"`
+	Elapsed time.Duration `json:"elapsed_ns"`
+}
+
+// Machine is what the evidence records of where it was measured.
+type Machine struct {
+	Sandbox string `json:"sandbox"` // bubblewrap, docker or none
+	// Accounting is how cpu and memory were counted: "cgroup" sees every
+	// process, "rusage" may miss ones that nobody waits for.
+	Accounting string   `json:"accounting"`
+	Platform   string   `json:"platform"` // such as linux/amd64
+	CPU        string   `json:"cpu,omitempty"`
+	CPUs       int      `json:"cpus"`
+	Pinned     bool     `json:"pinned"`          // whether timed pairs are pinned
+	Image      string   `json:"image,omitempty"` // the image's id
+	Labels     []string `json:"labels,omitempty"`
+}
+
+// Needs is what a goal asks of a runner.
+type Needs struct {
+	Image   string
+	Labels  []string
+	GPUs    int
+	Data    []string
+	Network []string
+}
+
+// Trees gives a runner the trees that a job names.
+type Trees interface {
+	// WriteTar writes the tree with this digest to w, as tree.Tree.WriteTar does.
+	WriteTar(ctx context.Context, w io.Writer, digest tree.Digest) error
+}
