@@ -1,0 +1,54 @@
+package queue
+
+import (
+	"context"
+	"time"
+)
+
+// Repo is a repository that the App is installed on. ID is what identifies it:
+// its owner and its name can change.
+type Repo struct {
+	Installation int64  `json:"installation"`
+	ID           int64  `json:"id"`
+	Owner        string `json:"owner"`
+	Name         string `json:"name"`
+}
+
+// Event is what ork keeps of a webhook. Most say only that something happened
+// in Repo. Comment and Rerun carry the requests that could not be read back
+// from the repository's present state.
+type Event struct {
+	Delivery string   `json:"delivery"` // GitHub's GUID, which a redelivery keeps
+	Repo     Repo     `json:"repo"`
+	Comment  *Comment `json:"comment,omitempty"`
+	Rerun    *Rerun   `json:"rerun,omitempty"`
+}
+
+// Comment is a person's new comment that starts with /ork. Whether the author
+// may give commands is yet to be asked.
+type Comment struct {
+	ID     int64  `json:"id"`
+	Number int    `json:"number"` // of the issue or pull request
+	IsPull bool   `json:"is_pull"`
+	Author string `json:"author"`
+	Body   string `json:"body"`
+}
+
+// Rerun is a press of the Re-run button on ork's checks of a commit.
+type Rerun struct {
+	Head   string `json:"head"`
+	Sender string `json:"sender"`
+}
+
+// Handler does the work. Calls for one repository never overlap. Both methods
+// must be safe to repeat, since a call that a crash interrupts, or follows
+// closely, is made again.
+type Handler interface {
+	// Handle acts on one event. Events come in no promised order, as they do
+	// from GitHub. After an error it is tried again for about a day.
+	Handle(ctx context.Context, e Event) error
+	// Step does whatever is missing in a repository. If again is positive, the
+	// next Step follows after that long at the latest. After an error it is
+	// tried again until it succeeds.
+	Step(ctx context.Context, r Repo) (again time.Duration, err error)
+}

@@ -1,0 +1,68 @@
+// Package server is the App's HTTP face: webhooks, health and metrics.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/rs/zerolog"
+
+	"ork/app/queue"
+)
+
+// Options configures the server.
+type Options struct {
+	Secret string   // signs the App's webhooks
+	Owners []string // the users and organisations whose repositories are served
+	Log    zerolog.Logger
+	// Registry is what /metrics shows. If nil, that is the server's own alone.
+	Registry *prometheus.Registry
+}
+
+// Queue stores events.
+type Queue interface {
+	// Add returns nil only once the event would survive a crash.
+	Add(ctx context.Context, e queue.Event) error
+}
+
+// New returns the handler of POST /webhook, GET /healthz and GET /metrics.
+func New(o Options, q Queue) (http.Handler, error) {
+	if strings.TrimSpace(o.Secret) == "" {
+		return nil, errors.New("no webhook secret, so anyone could forge an event: set ORK_WEBHOOK_SECRET to the secret in the App's settings")
+	}
+	owners := map[string]bool{}
+	for _, owner := range o.Owners {
+		if owner = strings.TrimSpace(owner); owner != "" {
+			owners[strings.ToLower(owner)] = true
+		}
+	}
+	if len(owners) == 0 {
+		return nil, errors.New("no owners, so no repository would be served: set ORK_OWNERS to the users and organisations to serve")
+	}
+
+	if o.Registry == nil {
+		o.Registry = prometheus.NewRegistry()
+	}
+	count := prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "ork_webhooks_total",
+		Help: "Webhooks received, by what became of them.",
+	}, []string{"outcome"})
+	if err := o.Registry.Register(count); err != nil {
+		return nil, fmt.Errorf("registering the server's metrics: %w", err)
+	}
+	// A series that starts at zero lets an alert see its first increase.
+	for _, out := range []outcome{stored, ignored, malformed, badSignature, tooLarge, storeFailed} {
+		count.WithLabelValues(string(out))
+	}
+
+	mux := http.NewServeMux()
+	mux.Handle("POST /webhook", &webhooks{secret: []byte(o.Secret), owners: owners, queue: q, log: o.Log, count: count})
+	mux.Handle("GET /metrics", promhttp.HandlerFor(o.Registry, promhttp.HandlerOpts{}))
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	return mux, nil
+}
