@@ -1,0 +1,149 @@
+package git
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os/exec"
+	"strconv"
+	"strings"
+	"sync"
+
+	"ork/recipes/tree"
+)
+
+// objectReader keeps one `git cat-file --batch` running, since a process for
+// each read would cost more than all else that ork does with git.
+type objectReader struct {
+	mu  sync.Mutex
+	cmd *exec.Cmd
+	in  io.WriteCloser
+	out *bufio.Reader
+}
+
+// copyObject writes the object that name stands for to w, and returns its id.
+func (r *Repo) copyObject(w io.Writer, name string) (string, error) {
+	if strings.ContainsAny(name, "\n\x00") {
+		return "", fmt.Errorf("%q: %w", name, fs.ErrNotExist)
+	}
+	o := &r.objects
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.cmd == nil {
+		if err := o.start(r.command(context.Background(), "cat-file", "--batch")); err != nil {
+			return "", err
+		}
+	}
+	id, err := o.read(w, name)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		o.stop() // the stream is out of step
+	}
+	return id, err
+}
+
+func (o *objectReader) start(cmd *exec.Cmd) error {
+	in, err := cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	out, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	o.cmd, o.in, o.out = cmd, in, bufio.NewReaderSize(out, 64<<10)
+	return nil
+}
+
+func (o *objectReader) read(w io.Writer, name string) (string, error) {
+	if _, err := io.WriteString(o.in, name+"\n"); err != nil {
+		return "", fmt.Errorf("asking git for %s: %w", name, err)
+	}
+	header, err := o.out.ReadString('\n')
+	if err != nil {
+		return "", fmt.Errorf("asking git for %s: %w", name, err)
+	}
+	fields := strings.Fields(header)
+	size, err := strconv.ParseInt(fields[len(fields)-1], 10, 64)
+	if err != nil { // the last word is "missing"
+		return "", fmt.Errorf("git object %s: %w", name, fs.ErrNotExist)
+	}
+	if _, err := io.CopyN(w, o.out, size); err != nil {
+		return "", err
+	}
+	_, err = o.out.Discard(1)
+	return fields[0], err
+}
+
+func (o *objectReader) close() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.stop()
+}
+
+func (o *objectReader) stop() {
+	if o.cmd != nil {
+		_ = o.cmd.Process.Kill() // it only reads, and may be in the middle of a large blob
+		_ = o.cmd.Wait()
+		o.cmd = nil
+	}
+}
+
+// Copy writes a blob to w. It makes a Repo a tree.Source.
+func (r *Repo) Copy(w io.Writer, id string) error {
+	_, err := r.copyObject(w, id)
+	return err
+}
+
+// ReadFile returns a commit's file, or an error that is fs.ErrNotExist.
+func (r *Repo) ReadFile(commit, path string) ([]byte, error) {
+	var buf bytes.Buffer
+	_, err := r.copyObject(&buf, commit+":"+path)
+	return buf.Bytes(), err
+}
+
+// ReadDir returns the names in a commit's folder, in git's order. A folder
+// that does not exist has none.
+func (r *Repo) ReadDir(commit, dir string) ([]string, error) {
+	var buf bytes.Buffer
+	id, err := r.copyObject(&buf, commit+":"+dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var names []string
+	idSize := hex.DecodedLen(len(id))
+	for rest := buf.Bytes(); len(rest) > 0; rest = rest[idSize:] {
+		var entry []byte // "MODE NAME", then a zero byte and the binary id
+		if entry, rest, _ = bytes.Cut(rest, []byte{0}); len(rest) < idSize {
+			return nil, fmt.Errorf("%s is not a folder", dir)
+		}
+		_, name, _ := strings.Cut(string(entry), " ")
+		names = append(names, name)
+	}
+	return names, nil
+}
+
+// Files lists all the files of a commit or a git tree.
+func (r *Repo) Files(ctx context.Context, rev string) (tree.Tree, error) {
+	out, err := r.run(ctx, "ls-tree", "-r", "-l", "-z", "--full-tree", "--end-of-options", rev)
+	if err != nil {
+		return nil, err
+	}
+	files := make([]tree.File, 0, strings.Count(out, "\x00"))
+	for entry := range strings.FieldsFuncSeq(out, func(c rune) bool { return c == 0 }) {
+		meta, path, _ := strings.Cut(entry, "\t")
+		fields := strings.Fields(meta)                 // mode, type, id, size
+		size, _ := strconv.ParseInt(fields[3], 10, 64) // a submodule's is "-"
+		files = append(files, tree.File{Path: path, Kind: tree.Kind(fields[0]), ID: fields[2], Size: size, Source: r})
+	}
+	return tree.New(files...), nil
+}

@@ -1,0 +1,94 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// ErrMoved means that a branch was not where the caller expected it.
+var ErrMoved = errors.New("the branch has moved")
+
+// Resolve returns the commit that rev names, or "" if there is none.
+func (r *Repo) Resolve(ctx context.Context, rev string) (string, error) {
+	out, _, err := r.answer(ctx, Cmd{Args: []string{"rev-parse", "--quiet", "--verify", "--end-of-options", rev + "^{commit}"}})
+	return out, err
+}
+
+// Tip returns the commit at a branch, or "" if there is no such branch.
+func (r *Repo) Tip(ctx context.Context, branch string) (string, error) {
+	return r.Resolve(ctx, "refs/heads/"+branch)
+}
+
+// Move points a branch at to, if it is still at from. An empty from creates
+// it. It refuses a branch that is checked out, whose working tree would
+// otherwise seem to have changed.
+func (r *Repo) Move(ctx context.Context, branch, from, to string) error {
+	ref := "refs/heads/" + branch
+	at, err := r.run(ctx, "for-each-ref", "--format=%(worktreepath)", ref)
+	if err != nil {
+		return err
+	}
+	if at != "" && at != r.dir {
+		return fmt.Errorf("ork needs to move the branch %s, which is checked out in %s; switch to another branch there and run this again", branch, at)
+	}
+	_, err = r.run(ctx, "-c", "core.filesRefLockTimeout=5000", "update-ref", ref, to, from)
+	if err == nil {
+		return nil
+	}
+	if now, tipErr := r.Tip(ctx, branch); tipErr == nil && now != from {
+		return ErrMoved
+	}
+	return err
+}
+
+// FullName returns the ref that rev names, such as refs/heads/main, or "" if
+// it names none.
+func (r *Repo) FullName(ctx context.Context, rev string) (string, error) {
+	out, _, err := r.answer(ctx, Cmd{Args: []string{"rev-parse", "--quiet", "--verify", "--symbolic-full-name", "--end-of-options", rev}})
+	return out, err
+}
+
+// IsAncestor reports whether the commit a is b or one of its ancestors.
+func (r *Repo) IsAncestor(ctx context.Context, a, b string) (bool, error) {
+	_, yes, err := r.answer(ctx, Cmd{Args: []string{"merge-base", "--is-ancestor", a, b}})
+	return yes, err
+}
+
+// FirstCommit returns the oldest commit of head that base lacks, or head
+// itself if there is none.
+func (r *Repo) FirstCommit(ctx context.Context, base, head string) (string, error) {
+	out, err := r.run(ctx, "rev-list", "--first-parent", head, "^"+base)
+	if out == "" {
+		return head, err
+	}
+	return out[strings.LastIndexByte(out, '\n')+1:], nil
+}
+
+// MergedBy returns the commit on tip's own line of history that brought head
+// in, or "" if tip does not contain head.
+func (r *Repo) MergedBy(ctx context.Context, head, tip string) (string, error) {
+	if in, err := r.IsAncestor(ctx, head, tip); !in {
+		return "", err
+	}
+	out, err := r.run(ctx, "rev-list", "--ancestry-path", "--first-parent", head+".."+tip)
+	if err != nil {
+		return "", err
+	}
+	if out == "" {
+		return head, nil
+	}
+	return out[strings.LastIndexByte(out, '\n')+1:], nil
+}
+
+// Trailers returns the values of a trailer, newest first, in at most the last
+// limit commits that have it. A limit of 0 means all.
+func (r *Repo) Trailers(ctx context.Context, tip, key string, limit int) ([]string, error) {
+	args := []string{"rev-list", "--first-parent", "--no-commit-header", "--grep=^" + key + ": ", "--format=%(trailers:key=" + key + ",valueonly)"}
+	if limit > 0 {
+		args = append(args, fmt.Sprint("--max-count=", limit))
+	}
+	out, err := r.run(ctx, append(args, tip)...)
+	return strings.Fields(out), err
+}
