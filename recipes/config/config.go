@@ -1,10 +1,21 @@
 // Package config reads .github/ork.yml.
 package config
 
-import "time"
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"ork/recipes/textfile"
+)
 
 // Path is where a repository keeps its config.
 const Path = ".github/ork.yml"
+
+// Error is a mistake in the config or in a goal's cases, with its file, line
+// and fix. Several may be joined. A failure to read is never an Error.
+type Error = textfile.Error
 
 // Config is a valid ork.yml, with defaults filled in.
 type Config struct {
@@ -13,12 +24,36 @@ type Config struct {
 	Budget DailyBudget
 }
 
+// Goal returns the goal with that name.
+func (c *Config) Goal(name string) (*Goal, error) {
+	names := make([]string, len(c.Goals))
+	for i := range c.Goals {
+		if c.Goals[i].Name == name {
+			return &c.Goals[i], nil
+		}
+		names[i] = c.Goals[i].Name
+	}
+	return nil, &Error{File: Path, Problem: "there is no goal " + textfile.Quote(name), Fix: "the goals are " + strings.Join(names, ", ")}
+}
+
+// Hidden reports whether candidates and proposers must not see a path: it is
+// the config itself, or part of any goal's verifier or cases.
+func (c *Config) Hidden(path string) bool {
+	for i := range c.Goals {
+		if c.Goals[i].Verifier.Match(path) || c.Goals[i].Cases.hold(path) {
+			return true
+		}
+	}
+	return path == Path
+}
+
 // Goal is something that a repository wants better.
 type Goal struct {
 	Name   string
 	Line   int // where the goal starts in the file
 	About  string
 	Recipe string
+	With   json.RawMessage `json:",omitempty"` // the recipe's own keys, as an object
 
 	Edit     Globs
 	Verifier Globs
@@ -36,15 +71,32 @@ type Goal struct {
 	Budget   Budget
 }
 
-// Globs is a list of path patterns. A pattern that names a folder covers all
-// that is in it.
-type Globs []string
+// Watches reports whether a change to path may affect the goal.
+func (g *Goal) Watches(path string) bool {
+	if g.Watch == nil {
+		return !isDoc(path) || g.Edit.Match(path)
+	}
+	return g.Watch.Match(path) || g.Edit.Match(path)
+}
+
+// Improves returns the metric that ork's proposals must better. A goal without
+// one, or without `edit`, only guards.
+func (g *Goal) Improves() (Metric, bool) {
+	if i := slices.IndexFunc(g.Metrics, func(m Metric) bool { return m.Improve }); i >= 0 && len(g.Edit) > 0 {
+		return g.Metrics[i], true
+	}
+	return Metric{}, false
+}
 
 // Cases says where a goal's cases are: one path in All for ork to split, or a
 // path for each split, or nothing.
 type Cases struct {
 	All                     string
 	Train, Heldout, Reserve string
+}
+
+func (c Cases) hold(path string) bool {
+	return within(path, c.All) || within(path, c.Train) || within(path, c.Heldout) || within(path, c.Reserve)
 }
 
 // Compare says what a case with no verifier and no answer is held to.

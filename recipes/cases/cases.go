@@ -1,0 +1,201 @@
+// Package cases reads a goal's cases from a commit, and keeps its splits apart.
+package cases
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"ork/recipes/config"
+	"ork/recipes/textfile"
+	"ork/recipes/tree"
+)
+
+// The limits on a goal's cases.
+const (
+	maxCases    = 50_000
+	maxCaseSize = 256 << 20
+	maxName     = 200 // bytes, which leaves room in a file's name
+)
+
+// The files of a case that mean something to ork.
+const (
+	input    = "input"
+	expected = "expected"
+)
+
+// Set is a goal's cases. Each split is sorted by id, and Heldout is never empty.
+type Set struct {
+	Train, Heldout, Reserve []Case
+	// None says that the goal names no cases. Train and Heldout then hold the
+	// same empty case, so nothing is really held out.
+	None bool
+}
+
+// Case is one input, with what is needed to judge the output.
+type Case struct {
+	ID string // safe as the name of a folder
+	// Files is the case as a folder: `input` or the files under it, perhaps
+	// `expected`, and whatever else the verifier needs.
+	Files tree.Tree
+}
+
+// Load reads a goal's cases. It reads tables, but not the files in folders of
+// cases. A user's mistakes come back as joined *config.Error values.
+func Load(repo tree.Tree, goal *config.Goal) (Set, error) {
+	paths := goal.Cases
+	if paths == (config.Cases{}) {
+		empty := Case{ID: "default", Files: tree.New(tree.Text(input, nil))}
+		return Set{Train: []Case{empty}, Heldout: []Case{empty}, None: true}, nil
+	}
+	l := loader{repo: repo, goal: goal}
+	for to, path := range []string{train: paths.Train, heldout: paths.Heldout, reserve: paths.Reserve, byHash: paths.All} {
+		if path == "" || l.full {
+			continue
+		}
+		if err := l.read(path, split(to)); err != nil {
+			return Set{}, err
+		}
+	}
+	if err := l.checkApart(); err != nil {
+		return Set{}, err
+	}
+	set := l.set()
+	if l.mistakes.Len() == 0 && len(set.Heldout) == 0 {
+		l.nothingHeldOut()
+	}
+	if err := l.mistakes.Err(); err != nil {
+		return Set{}, err
+	}
+	return set, nil
+}
+
+// place is where a case is: a line of a table, or a folder, with line 0.
+type place struct {
+	file string
+	line int
+}
+
+func (p place) String() string {
+	if p.line == 0 {
+		return p.file
+	}
+	return fmt.Sprintf("%s:%d", p.file, p.line)
+}
+
+type entry struct {
+	Case
+	at    place
+	split split
+}
+
+type loader struct {
+	repo     tree.Tree
+	goal     *config.Goal
+	entries  []entry
+	seen     int  // cases, with those refused
+	full     bool // a limit was reached, so reading has stopped
+	mistakes textfile.Mistakes
+}
+
+func (l *loader) refuse(at place, problem, fix string) {
+	l.mistakes.Add(&config.Error{File: at.file, Line: at.line, Problem: problem, Fix: fix})
+}
+
+// read adds the cases at path.
+func (l *loader) read(path string, to split) error {
+	if file, ok := l.repo.Find(path); ok {
+		return l.readTable(file, to)
+	}
+	if len(l.repo.Under(path)) == 0 {
+		l.refuse(place{config.Path, l.goal.Line}, fmt.Sprintf("the cases of the goal %q are not at %s", l.goal.Name, path), "correct the path, or commit the files")
+		return nil
+	}
+	return l.readFolder(path, to)
+}
+
+// room counts one more case, and reports whether the goal may have it.
+func (l *loader) room(at place) bool {
+	if l.seen++; l.seen > maxCases {
+		l.refuse(at, fmt.Sprintf("the goal %q has more than the limit of %d cases", l.goal.Name, maxCases), "keep a sample of them, or make several goals")
+		l.full = true
+	}
+	return !l.full
+}
+
+// add checks what a case needs in either form, and keeps it.
+func (l *loader) add(at place, rawID string, files tree.Tree, to split) {
+	id, ok := fileName(rawID)
+	if !ok {
+		l.refuse(at, textfile.Quote(rawID)+" cannot be a case's id", fmt.Sprintf("use up to %d bytes of printable text that can name a folder", maxName))
+		return
+	}
+	var size int64
+	for _, f := range files {
+		size += f.Size
+	}
+	if size > maxCaseSize {
+		l.refuse(at, fmt.Sprintf("the case %q is %s, over the limit of %s", id, textfile.Size(size), textfile.Size(maxCaseSize)), "make it smaller, or have `run` generate its data from $ORK_SEED")
+	}
+	if _, ok := files.Find(expected); !ok && l.goal.Verify == "" {
+		l.checkAnswerName(at, files)
+	}
+	if to == byHash {
+		to = splitOf(id)
+	}
+	l.entries = append(l.entries, entry{Case{id, files}, at, to})
+}
+
+// checkAnswerName refuses an answer that nothing would read. The case would be
+// held to the base's output instead, and its author would not know.
+func (l *loader) checkAnswerName(at place, files tree.Tree) {
+	for _, f := range files {
+		name, _, _ := strings.Cut(f.Path, "/")
+		stem, _, _ := strings.Cut(strings.ToLower(name), ".")
+		_, slip := textfile.Nearest(stem, []string{expected})
+		switch {
+		case name == expected:
+			l.refuse(at, "`expected` is a folder, and only a file can be compared with what `run` prints", "make it a file, or give the goal a `verify` that compares it with $ORK_OUTPUT")
+		case slip || strings.HasPrefix(stem, expected) || stem == "output" || stem == "answer":
+			// One message serves a whole table.
+			l.refuse(place{file: at.file}, textfile.Quote(name)+" looks like the answer, but nothing would read it", "name it `expected`, or give the goal a `verify` that reads it")
+		}
+	}
+}
+
+// fileName makes an id or a column's name fit to name a file, and the same
+// whichever way its accents were encoded.
+func fileName(s string) (string, bool) {
+	s = norm.NFC.String(strings.TrimFunc(s, invisible))
+	s = strings.ReplaceAll(strings.ReplaceAll(s, "/", "_"), `\`, "_")
+	ok := s != "" && s != "." && s != ".." && !strings.EqualFold(s, ".git") &&
+		len(s) <= maxName && utf8.ValidString(s) && !strings.ContainsFunc(s, unicode.IsControl)
+	return s, ok
+}
+
+func invisible(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' }
+
+func (l *loader) set() Set {
+	var splits [byHash][]Case
+	for _, e := range l.entries {
+		splits[e.split] = append(splits[e.split], e.Case)
+	}
+	for _, list := range splits {
+		slices.SortFunc(list, func(a, b Case) int { return strings.Compare(a.ID, b.ID) })
+	}
+	return Set{Train: splits[train], Heldout: splits[heldout], Reserve: splits[reserve]}
+}
+
+func (l *loader) nothingHeldOut() {
+	at := place{config.Path, l.goal.Line}
+	if all := l.goal.Cases.All; all != "" && len(l.entries) > 0 {
+		l.refuse(at, fmt.Sprintf("%s has too few cases to split: of its %d, none is held out", all, len(l.entries)),
+			fmt.Sprintf("add cases, or hold them all out with `cases: {heldout: %s}`", all))
+		return
+	}
+	l.refuse(at, fmt.Sprintf("the goal %q has no held-out case", l.goal.Name), "add at least one, since the gate measures nothing else")
+}

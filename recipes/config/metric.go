@@ -1,0 +1,138 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"ork/recipes/textfile"
+)
+
+const score = "score"
+
+// builtIns names the metrics whose meaning ork knows. Of these, only score is
+// better when higher.
+func builtIns() []string { return []string{"wall", "cpu", "memory", "tokens", "usd", score} }
+
+func builtIn(name string) bool { return slices.Contains(builtIns(), name) }
+
+func metricKeys() []string {
+	return []string{"improve", "guard", "better", "deterministic", "generalize"}
+}
+
+func (p *parser) metrics(f field, at map[string]int) []Metric {
+	const most = 32
+	entries := p.entries(f, "{wall: {improve: 2%}, memory: {guard: 10%}}")
+	if len(entries) > most {
+		p.refuse(f.Line, fmt.Sprintf("there are %d metrics, over the limit of %d", len(entries), most), "keep those that should decide a merge")
+		return nil
+	}
+	var metrics []Metric
+	seen, improved := map[string]int{}, ""
+	for _, e := range entries {
+		if !p.name(e, "metric", seen) || !p.knownDirection(e) {
+			continue
+		}
+		m := p.metric(e)
+		if m.Improve && improved != "" {
+			p.refuse(e.Line, fmt.Sprintf("both %q and %q have `improve`", improved, m.Name), "improve one and `guard` the other, or make two goals")
+		} else if m.Improve {
+			improved = m.Name
+		}
+		metrics, at["metric "+m.Name] = append(metrics, m), e.Line
+	}
+	return metrics
+}
+
+// knownDirection reports whether it is clear which way a metric is better.
+func (p *parser) knownDirection(f field) bool {
+	near, isNear := textfile.Nearest(f.Key, builtIns())
+	switch {
+	case builtIn(f.Key), misspelled(f.Value, "better") && !strings.EqualFold(near, f.Key):
+		return true
+	case isNear:
+		p.refuse(f.Line, fmt.Sprintf("unknown metric %q", f.Key), "did you mean `"+near+"`? One that `verify` prints needs a name of its own and `better`")
+	case slices.Contains(metricKeys(), f.Key):
+		p.refuse(f.Line, "`"+f.Key+"` stands where a metric's name should", "indent it under the name of a metric")
+	default:
+		p.refuse(f.Line, fmt.Sprintf("the metric %q has no `better`", f.Key),
+			"add `better: higher` or `better: lower` if `verify` prints it, or use one of "+strings.Join(builtIns(), ", "))
+	}
+	return false
+}
+
+func (p *parser) metric(f field) Metric {
+	m := Metric{Name: f.Key, Higher: f.Key == score, Generalize: true}
+	for _, e := range p.keys(f, "{improve: 2%}", metricKeys()...) {
+		switch e.Key {
+		case "better":
+			better := p.choice(e, "higher", "lower")
+			if builtIn(m.Name) && better != "" && m.Higher != (better == "higher") {
+				p.refuse(e.Line, fmt.Sprintf("`%s` is never better when %s", m.Name, better), "remove `better`")
+			}
+			m.Higher = better == "higher"
+		case "deterministic":
+			if m.Deterministic = p.boolean(e); m.Deterministic && slices.Contains([]string{"wall", "cpu", "memory"}, m.Name) {
+				p.refuse(e.Line, "`"+m.Name+"` differs from run to run, so it cannot be deterministic", "remove `deterministic`")
+			}
+		case "generalize":
+			m.Generalize = p.boolean(e)
+		}
+	}
+	if e, _ := find(f.Value, "generalize"); !m.Generalize && !m.Deterministic {
+		p.refuse(e.Line, "`generalize: false` counts any gain on the cases, which noise alone would give", "add `deterministic: true` if a repeat gives the same number, or remove it")
+	}
+	p.claims(f.Value, &m)
+	return m
+}
+
+// claims reads `improve` and `guard`, whose defaults depend on the rest of m.
+func (p *parser) claims(n *textfile.Node, m *Metric) {
+	var margin float64
+	switch {
+	case m.Name == score && m.Generalize:
+		m.Tolerance = 0.10
+	case !m.Deterministic:
+		// Two checkouts of the same code can differ lastingly by a little.
+		margin, m.Tolerance = 0.01, 0.05
+	}
+	if f, ok := find(n, "improve"); ok && !isFalse(f.Value) {
+		m.Improve, m.Margin = true, p.fraction(f, margin)
+		if m.Margin >= 1 && (!m.Higher || m.Name == score) {
+			p.refuse(f.Line, fmt.Sprintf("%q cannot get better by %s", m.Name, f.Value.Text), "use a margin under 100%")
+		}
+	}
+	if f, ok := find(n, "guard"); ok && isFalse(f.Value) {
+		p.refuse(f.Line, "every metric is guarded, so `guard` cannot be off", "give it a wide tolerance, or remove the metric")
+	} else if ok {
+		if m.Tolerance = p.fraction(f, m.Tolerance); m.Tolerance >= 1 && m.Higher {
+			p.refuse(f.Line, fmt.Sprintf("a tolerance of %s lets %q fall to nothing", f.Value.Text, m.Name), "use one under 100%")
+		}
+	}
+}
+
+func isFalse(n *textfile.Node) bool {
+	value, ok := truth(n)
+	return ok && !value
+}
+
+// fraction reads 2% or 0.02. True, or no value, stands for fallback.
+func (p *parser) fraction(f field, fallback float64) float64 {
+	if yes, _ := truth(f.Value); yes || f.Value.Null() {
+		return fallback
+	}
+	text, percent := strings.CutSuffix(f.Value.Text, "%")
+	if percent {
+		text = strings.TrimSpace(text) + "e-2" // dividing would make 1.1% differ from 0.011
+	}
+	x, ok := number(text)
+	switch {
+	case !ok:
+		p.wrong(f, "a percentage or a fraction, with no sign", "2.5%")
+	case !percent && x >= 1:
+		p.refuse(f.Line, fmt.Sprintf("`%s: %s` could be a percentage or a factor", f.Key, text), fmt.Sprintf("write %s%% if it is a percentage", text))
+	default:
+		return x
+	}
+	return 0
+}
