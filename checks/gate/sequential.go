@@ -1,0 +1,187 @@
+package gate
+
+import "math"
+
+// A budget is a number of rounds.
+const (
+	measureBudget = 20  // rounds, for a Noisy metric
+	scoreBudget   = 200 // pairs, for a score
+	cheapSeconds  = 10  // a budget is at least the rounds that fit in this time,
+	cheapRounds   = 200 // up to this many
+	budgetsAllow  = 4   // a claim is given up after this many budgets
+	// An improve claim is given up once the log of the evidence, for it and
+	// against, is below the budgets spent less this.
+	grace = 1.5
+)
+
+// bettor turns observations into bets: x backs the claim and y opposes it.
+// Each is at least -1, and pays nothing on average to the side that is wrong.
+type bettor interface {
+	// observe reports ok if the pair completes a bet.
+	observe(o observation, endsRound bool) (x, y float64, ok bool)
+	// replay gives the bets so far as they would be for another threshold.
+	replay(threshold float64, bet func(x, y float64))
+	// best is the most that a bet can pay.
+	best() (x, y float64)
+	estimate() estimate
+}
+
+// sequential tests a claim by betting on it until one side is rich enough.
+type sequential struct {
+	claim    Claim
+	cases    int
+	bettor   bettor
+	pro, con wealth
+}
+
+func newSequential(c Claim, cases int, b bettor) *sequential {
+	return &sequential{claim: c, cases: cases, bettor: b, pro: newWealth(), con: newWealth()}
+}
+
+// once reports whether the cases are a sample, each to be taken once.
+func (s *sequential) once() bool { return s.claim.Kind == FixedScore }
+
+func (s *sequential) pairsPerBet() int {
+	if s.claim.Kind == Noisy {
+		return s.cases
+	}
+	return 1
+}
+
+func (s *sequential) budget(p pace) int {
+	rounds := measureBudget
+	if s.claim.scored() {
+		rounds = (scoreBudget + s.cases - 1) / s.cases
+	}
+	if p.roundSeconds > 0 {
+		rounds = max(rounds, int(min(cheapSeconds/p.roundSeconds+1e-6, cheapRounds)))
+	}
+	return rounds * p.budgets
+}
+
+func (s *sequential) observe(o observation, p progress) decision {
+	endsRound := p.at == 0
+	if x, y, ok := s.bettor.observe(o, endsRound); ok {
+		s.pro.bet(x)
+		s.con.bet(y)
+	}
+	// Cases differ, so only a whole round of a fixed set is a fair bet.
+	if !endsRound && !s.once() {
+		return decision{}
+	}
+	pro, con := s.pro.evidence(), s.con.evidence()
+	switch {
+	case con >= baseBar:
+		return s.claim.fail()
+	case pro >= s.claim.bar():
+		return s.claim.pass()
+	case !endsRound:
+		return decision{}
+	case s.once():
+		return unmeasured(TooFewCases)
+	case p.rounds >= budgetsAllow*s.budget(p.pace):
+		return unmeasured(Budget)
+	case s.claim.Aim == Improve && max(pro, con) < promise(p.rounds, s.budget(p.pace)):
+		return unmeasured(NoSign)
+	}
+	return decision{}
+}
+
+// promise is the evidence that earns an improve claim another round.
+func promise(rounds, budget int) float64 {
+	return math.Exp(float64(rounds)/float64(budget) - grace)
+}
+
+func (s *sequential) left(p progress) int {
+	if s.once() {
+		return s.cases - p.at
+	}
+	return max(budgetsAllow*s.budget(p.pace)-p.rounds, 1)*s.cases - p.at
+}
+
+func (s *sequential) soonest(p progress) (toFail, toDecide int) {
+	x, y := s.bettor.best()
+	left := s.left(p)
+	if s.once() {
+		toFail = s.con.reach(baseBar, y, left)
+		return toFail, s.pro.reach(s.claim.bar(), x, toFail)
+	}
+	per := s.pairsPerBet()
+	begun := p.at % per // pairs read of a bet that is not yet settled
+	rounds := func(w *wealth, bar, best float64) int {
+		bets := w.reach(bar, best, (left+begun)/per)
+		return (p.at - begun + bets*per + s.cases - 1) / s.cases
+	}
+	fail := rounds(&s.con, baseBar, y)
+	decide := min(fail, rounds(&s.pro, s.claim.bar(), x))
+	if s.claim.Aim == Improve {
+		decide = s.soonestNoSign(p, decide)
+	}
+	return fail*s.cases - p.at, decide*s.cases - p.at
+}
+
+// soonestNoSign is the fewest rounds, up to most, after which the claim could
+// be given up. The richer side can sink no faster than by losing every bet,
+// and what one side loses the other partly wins.
+func (s *sequential) soonestNoSign(p progress, most int) int {
+	if most == 1 {
+		return 1
+	}
+	pro, con, both := s.pro, s.con, newWealth()
+	for i := range both.fraction {
+		both.fraction[i] = math.Sqrt(math.Ldexp(pro.fraction[i]*con.fraction[i], pro.power[i]+con.power[i]))
+	}
+	x, y := s.bettor.best()
+	for rounds := 1; rounds < most; rounds++ {
+		for range s.cases / s.pairsPerBet() {
+			pro.bet(-1)
+			con.bet(-1)
+			for i, stake := range stakes() {
+				both.fraction[i] *= math.Sqrt((1 - stake) * (1 + stake*min(x, y)))
+			}
+		}
+		if max(pro.evidence(), con.evidence(), both.evidence()) < promise(p.rounds+rounds, s.budget(p.pace)) {
+			return rounds
+		}
+	}
+	return most
+}
+
+func (s *sequential) describe(r *MetricResult) {
+	r.For, r.Against = s.pro.ln(), s.con.ln()
+	if r.State == Unmeasured && s.pro.evidence() < s.claim.bar() {
+		r.More, r.MoreIfReal = s.more()
+	}
+	e := s.bettor.estimate()
+	if math.IsNaN(e.effect) {
+		return
+	}
+	low, high := s.interval(e.spread)
+	effect := min(max(e.effect, low), high)
+	r.Base, r.Head = number(e.base), number(e.head)
+	r.Effect, r.Low, r.High = number(effect), number(low), number(high)
+	m := s.claim.threshold()
+	if (e.summed < low || e.summed > high) && (e.summed >= m) != (effect >= m) {
+		r.Summed = number(e.summed)
+	}
+}
+
+// more estimates the trials still needed. Evidence that has stalled has mostly
+// been unlucky, so the likely figure takes the bets to be a standard error
+// better than they were; the other takes them as they were.
+func (s *sequential) more() (likely, ifReal int) {
+	var xs []float64
+	var sum, squares float64
+	s.bettor.replay(s.claim.threshold(), func(x, _ float64) {
+		xs = append(xs, x)
+		sum += x
+		squares += x * x
+	})
+	if len(xs) == 0 {
+		return 0, 0
+	}
+	n := float64(len(xs))
+	standardError := math.Sqrt(max(squares/n-sum*sum/n/n, 0) / n)
+	trials := 2 * s.pairsPerBet()
+	return trials * s.pro.more(s.claim.bar(), xs, standardError), trials * s.pro.more(s.claim.bar(), xs, 0)
+}
