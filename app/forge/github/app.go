@@ -1,0 +1,163 @@
+// Package github is the forge of the GitHub App. Branches and commits travel
+// by git, which has no rate limit to speak of and a true compare-and-swap.
+// Pull requests, checks and comments go through the API.
+package github
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/bradleyfalzon/ghinstallation/v2"
+	gh "github.com/google/go-github/v93/github"
+)
+
+// ErrGone means that the App is no longer installed on a repository, or that
+// the repository was deleted. Trying again will not help.
+var ErrGone = errors.New("the App is no longer installed there")
+
+// Options identifies the App.
+type Options struct {
+	AppID      int64
+	PrivateKey []byte // PEM
+	// URL is the API's root, by default https://api.github.com. That of an
+	// Enterprise Server is https://HOST/api/v3.
+	URL string
+}
+
+// App is a GitHub App. It is safe for concurrent use.
+type App struct {
+	id   int64
+	root *url.URL   // ends in a slash
+	api  *gh.Client // acts as the App itself, not as an installation
+	bot  atomic.Pointer[string]
+}
+
+// Ref names a repository that the App is installed on.
+type Ref struct {
+	Installation, ID int64
+	Owner, Name      string
+}
+
+// NewApp checks the options. It makes no request, so that ork can start while
+// GitHub is down.
+func NewApp(o Options) (*App, error) {
+	if o.AppID <= 0 {
+		return nil, errors.New("the App has no id: set ORK_APP_ID to the App ID on its settings page")
+	}
+	root, err := url.Parse(strings.TrimRight(cmp.Or(o.URL, "https://api.github.com"), "/") + "/")
+	if err != nil || !isWeb(root) || root.RawQuery != "" {
+		return nil, errors.New("ORK_GITHUB_URL must be the API's root, such as https://api.github.com or https://HOST/api/v3")
+	}
+	signer, err := ghinstallation.NewAppsTransport(http.DefaultTransport, o.AppID, o.PrivateKey)
+	if err != nil {
+		return nil, fmt.Errorf("ORK_PRIVATE_KEY_FILE must be the .pem file generated on the App's settings page: %w", err)
+	}
+	a := &App{id: o.AppID, root: root}
+	if a.api, err = a.client(signer); err != nil {
+		return nil, err
+	}
+	return a, nil
+}
+
+func isWeb(u *url.URL) bool {
+	return (u.Scheme == "https" || u.Scheme == "http") && u.Host != "" && u.User == nil
+}
+
+func (a *App) client(auth http.RoundTripper) (*gh.Client, error) {
+	return gh.NewClient(
+		gh.WithHTTPClient(&http.Client{Transport: oneHost{a.root, auth}, Timeout: time.Minute}),
+		gh.WithURLs(new(a.root.String()), nil),
+		gh.WithUserAgent("ork"),
+	)
+}
+
+func (a *App) graphQLURL() string {
+	if host, enterprise := strings.CutSuffix(a.root.String(), "/api/v3/"); enterprise {
+		return host + "/api/graphql"
+	}
+	return a.root.String() + "graphql"
+}
+
+// login is that of the App's bot account. No person's login can have brackets.
+func (a *App) login(ctx context.Context) (string, error) {
+	if login := a.bot.Load(); login != nil {
+		return *login, nil
+	}
+	app, _, err := a.api.Apps.Get(ctx, "")
+	if err != nil {
+		return "", fmt.Errorf("signing in as the App: %w", explain(err))
+	}
+	login := app.GetSlug() + "[bot]"
+	a.bot.Store(&login)
+	return login, nil
+}
+
+// Repositories lists the repositories of all installations that are not
+// suspended. One installation's failure does not hide the others: with an
+// error, the list has what could be read.
+func (a *App) Repositories(ctx context.Context) ([]Ref, error) {
+	var refs []Ref
+	var errs []error
+	for in, err := range a.api.Apps.ListInstallationsIter(ctx, new(fullPages())) {
+		if err != nil {
+			return refs, fmt.Errorf("listing the App's installations: %w", explain(err))
+		}
+		if in.SuspendedAt != nil {
+			continue
+		}
+		more, err := a.repositoriesOf(ctx, in.GetID())
+		if err != nil {
+			errs = append(errs, fmt.Errorf("listing the repositories of %s: %w", in.GetAccount().GetLogin(), err))
+		}
+		refs = append(refs, more...)
+	}
+	return refs, errors.Join(errs...)
+}
+
+func (a *App) repositoriesOf(ctx context.Context, installation int64) ([]Ref, error) {
+	api, err := a.client(&tokens{app: a, installation: installation})
+	if err != nil {
+		return nil, err
+	}
+	var refs []Ref
+	for r, err := range api.Apps.ListReposIter(ctx, new(fullPages())) {
+		if err != nil {
+			return refs, err
+		}
+		refs = append(refs, Ref{Installation: installation, ID: r.GetID(), Owner: r.GetOwner().GetLogin(), Name: r.GetName()})
+	}
+	return refs, nil
+}
+
+func fullPages() gh.ListOptions { return gh.ListOptions{PerPage: 100} }
+
+// status is that of GitHub's refusal, or 0 for any other error.
+func status(err error) int {
+	if refusal, ok := errors.AsType[*gh.ErrorResponse](err); ok && refusal.Response != nil {
+		return refusal.Response.StatusCode
+	}
+	return 0
+}
+
+// explain adds the likely fix to an error from a call that the App signed.
+func explain(err error) error {
+	if status(err) == http.StatusUnauthorized {
+		return fmt.Errorf("%w: check ORK_APP_ID, ORK_PRIVATE_KEY_FILE and this machine's clock", err)
+	}
+	return err
+}
+
+// reason is GitHub's own sentence for a refusal.
+func reason(err error) string {
+	if refusal, ok := errors.AsType[*gh.ErrorResponse](err); ok {
+		return refusal.Message
+	}
+	return err.Error()
+}

@@ -1,0 +1,144 @@
+package githubtest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// installation is the App on one owner's account.
+type installation struct {
+	id    int64
+	owner string
+}
+
+func (s *Server) install(r *Repo) {
+	r.installed = true
+	if i := slices.IndexFunc(s.installations, func(in *installation) bool { return in.owner == r.Owner }); i >= 0 {
+		r.Installation = s.installations[i].id
+		s.announce(s.installations[i], "installation_repositories", object{
+			"action": "added", "repository_selection": "selected",
+			"repositories_added": []object{r.briefJSON()}, "repositories_removed": []object{},
+		})
+		return
+	}
+	in := &installation{id: s.newID(), owner: r.Owner}
+	s.installations = append(s.installations, in)
+	r.Installation = in.id
+	s.announce(in, "installation", object{"action": "created", "repositories": []object{r.briefJSON()}})
+}
+
+// Uninstall takes the App off the repository, and off its owner's account if
+// that was the last one there.
+func (r *Repo) Uninstall() {
+	s := r.s
+	defer s.lock()()
+	if !r.installed {
+		s.t.Fatalf("githubtest: the App is not installed on %s", r.fullName())
+	}
+	r.installed = false
+	i := slices.IndexFunc(s.installations, func(in *installation) bool { return in.id == r.Installation })
+	if slices.ContainsFunc(s.repos, func(o *Repo) bool { return o.installed && o.Installation == r.Installation }) {
+		s.announce(s.installations[i], "installation_repositories", object{
+			"action": "removed", "repository_selection": "selected",
+			"repositories_added": []object{}, "repositories_removed": []object{r.briefJSON()},
+		})
+		return
+	}
+	s.announce(s.installations[i], "installation", object{"action": "deleted", "repositories": []object{r.briefJSON()}})
+	s.installations = slices.Delete(s.installations, i, i+1)
+}
+
+func (s *Server) announce(in *installation, event string, payload object) {
+	payload["installation"], payload["sender"] = s.installationJSON(in), s.userJSON(in.owner)
+	s.send(event, payload)
+}
+
+// SetRole gives a person a role in the repository: admin, maintain, write,
+// triage, read or none. At first the owner is an admin and nobody else has one.
+func (r *Repo) SetRole(login, role string) {
+	defer r.s.lock()()
+	if permissionOf(role) == "" {
+		r.s.t.Fatalf("githubtest: %q is not a role", role)
+	}
+	r.s.accountID(login)
+	r.roles[login] = role
+}
+
+func permissionOf(role string) string {
+	return map[string]string{
+		"admin": "admin", "maintain": "write", "write": "write", "triage": "read", "read": "read", "none": "none",
+	}[role]
+}
+
+func (r *Repo) getPermission(c *call) reply {
+	login := c.PathValue("login")
+	if r.s.accounts[login] == 0 {
+		return notFound()
+	}
+	role := r.roles[login]
+	if role == "" {
+		role = "none"
+	}
+	return ok(object{"permission": permissionOf(role), "role_name": role, "user": r.s.userJSON(login)})
+}
+
+func (s *Server) getApp(*call) reply { return ok(appJSON(AppID)) }
+
+func (s *Server) getUser(c *call) reply {
+	login := c.PathValue("login")
+	if login != Bot && s.accounts[login] == 0 {
+		return notFound()
+	}
+	return ok(s.userJSON(login))
+}
+
+func (s *Server) listInstallations(c *call) reply {
+	var items []object
+	for _, in := range s.installations {
+		items = append(items, s.installationJSON(in))
+	}
+	return s.page(c, "", items)
+}
+
+func (s *Server) listRepositories(c *call) reply {
+	var items []object
+	for _, r := range s.repos {
+		if c.token.reaches(r) {
+			items = append(items, r.repoJSON())
+		}
+	}
+	return s.page(c, "repositories", items)
+}
+
+// accountID opens an account for a login when it is first mentioned.
+func (s *Server) accountID(login string) int64 {
+	if s.accounts[login] == 0 {
+		s.accounts[login] = s.newID()
+	}
+	return s.accounts[login]
+}
+
+func (s *Server) userJSON(login string) object {
+	kind := "User"
+	if strings.HasSuffix(login, "[bot]") {
+		kind = "Bot"
+	}
+	id := s.accountID(login)
+	return object{"login": login, "id": id, "node_id": fmt.Sprint("U_", id), "type": kind, "site_admin": false, "html_url": s.URL + "/" + login}
+}
+
+func (s *Server) installationJSON(in *installation) object {
+	return object{
+		"id": in.id, "account": s.userJSON(in.owner), "app_id": AppID, "app_slug": appSlug,
+		"repository_selection": "selected", "target_type": "User", "suspended_at": nil,
+	}
+}
+
+func appJSON(id int64) object {
+	slug := appSlug
+	if id != AppID {
+		slug = fmt.Sprint("app-", id)
+	}
+	return object{"id": id, "slug": slug, "name": slug, "node_id": fmt.Sprint("A_", id)}
+}

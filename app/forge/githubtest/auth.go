@@ -1,0 +1,147 @@
+package githubtest
+
+import (
+	"crypto"
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+)
+
+type token struct {
+	installation int64
+	only         []int64 // the repositories that it was narrowed to, if any
+	expires      time.Time
+}
+
+func (t *token) reaches(r *Repo) bool {
+	return r != nil && r.installed && r.Installation == t.installation && (len(t.only) == 0 || slices.Contains(t.only, r.ID))
+}
+
+// Tokens returns every installation token issued so far.
+func (s *Server) Tokens() []string {
+	defer s.lock()()
+	return slices.Collect(maps.Keys(s.tokens))
+}
+
+// ExpireTokens ends the life of every installation token issued so far.
+func (s *Server) ExpireTokens() {
+	defer s.lock()()
+	for _, t := range s.tokens {
+		t.expires = time.Time{}
+	}
+}
+
+func (s *Server) liveToken(secret string) *token {
+	if t := s.tokens[secret]; t != nil && time.Now().Before(t.expires) {
+		return t
+	}
+	return nil
+}
+
+func (s *Server) asApp(h handler) handler {
+	return func(c *call) reply {
+		jwt, _ := strings.CutPrefix(c.Header.Get("Authorization"), "Bearer ")
+		if err := s.verifyJWT(jwt); err != nil {
+			return refuse(http.StatusUnauthorized, "Bad JSON web token: "+err.Error())
+		}
+		return h(c)
+	}
+}
+
+func (s *Server) asInstallation(h handler) handler {
+	return func(c *call) reply {
+		scheme, secret, _ := strings.Cut(c.Header.Get("Authorization"), " ")
+		if c.token = s.liveToken(secret); c.token == nil || scheme != "token" && scheme != "Bearer" {
+			return refuse(http.StatusUnauthorized, "Bad credentials")
+		}
+		return h(c)
+	}
+}
+
+// inRepo denies that a repository exists to a token that does not reach it.
+func (s *Server) inRepo(h func(*Repo, *call) reply) handler {
+	return s.asInstallation(func(c *call) reply {
+		r := s.find(c.PathValue("owner") + "/" + c.PathValue("repo"))
+		if !c.token.reaches(r) {
+			return notFound()
+		}
+		return h(r, c)
+	})
+}
+
+func (s *Server) inPull(h func(*Repo, *Pull, *call) reply) handler {
+	return s.inRepo(func(r *Repo, c *call) reply {
+		p := r.findPull(int(c.id()))
+		if p == nil {
+			return notFound()
+		}
+		return h(r, p, c)
+	})
+}
+
+func (s *Server) verifyJWT(jwt string) error {
+	parts := strings.Split(jwt, ".")
+	if len(parts) != 3 {
+		return errors.New("it could not be decoded")
+	}
+	// A part that does not decode fails the checks below.
+	decode := func(part string) []byte {
+		b, _ := base64.RawURLEncoding.DecodeString(part)
+		return b
+	}
+	digest := sha256.Sum256([]byte(parts[0] + "." + parts[1]))
+	if err := rsa.VerifyPKCS1v15(s.key, crypto.SHA256, digest[:], decode(parts[2])); err != nil {
+		return errors.New("the App's key did not sign it")
+	}
+	var header struct{ Alg string }
+	var claims struct {
+		Iss      json.Number
+		Iat, Exp int64
+	}
+	if err := errors.Join(json.Unmarshal(decode(parts[0]), &header), json.Unmarshal(decode(parts[1]), &claims)); err != nil {
+		return err
+	}
+	switch now := time.Now().Unix(); {
+	case header.Alg != "RS256":
+		return errors.New("'alg' must be RS256")
+	case claims.Iss.String() != fmt.Sprint(AppID):
+		return errors.New("'iss' is not the App's id")
+	case claims.Iat == 0 || claims.Iat > now:
+		return errors.New("'iat' must be in the past")
+	case claims.Exp <= now || claims.Exp > now+600:
+		return errors.New("'exp' must be within the next ten minutes")
+	}
+	return nil
+}
+
+func (s *Server) createToken(c *call) reply {
+	var in struct {
+		IDs []int64 `json:"repository_ids"`
+	}
+	if !slices.ContainsFunc(s.installations, func(i *installation) bool { return i.id == c.id() }) {
+		return notFound()
+	}
+	if !c.decode(&in) {
+		return invalid("repository_ids must be a list of integers")
+	}
+	t := &token{installation: c.id(), only: in.IDs, expires: time.Now().Add(time.Hour)}
+	for _, id := range in.IDs {
+		if !slices.ContainsFunc(s.repos, func(r *Repo) bool { return r.ID == id && t.reaches(r) }) {
+			return invalid("There is at least one repository that does not exist or is not accessible to the parent installation.")
+		}
+	}
+	secret := fmt.Sprintf("ghs_%d_%s.%s-_", AppID, rand.Text(), rand.Text())
+	s.tokens[secret] = t
+	return created(object{"token": secret, "expires_at": stamp(t.expires)})
+}
+
+func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

@@ -1,0 +1,305 @@
+package githubtest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+// Pull is a pull request. OpenPull reads the first group of fields.
+type Pull struct {
+	Author      string
+	From        *Repo // the fork that Branch is in, or nil
+	Branch      string
+	Base        string // by default Main
+	Title, Body string // Title is by default the branch's name
+	Draft       bool
+
+	Number      int
+	State       string // open, closed or merged
+	Head        string
+	MergeCommit string
+
+	id    int64
+	ended time.Time
+}
+
+// OpenPull opens a pull request and returns it.
+func (r *Repo) OpenPull(p Pull) Pull {
+	defer r.s.lock()()
+	p.Base, p.Title = cmp.Or(p.Base, Main), cmp.Or(p.Title, p.Branch)
+	if err := r.open(&p); err != nil {
+		r.s.t.Fatalf("githubtest: opening a pull request from %s: %v", p.Branch, err)
+	}
+	return p
+}
+
+// Pulls returns all pull requests, whatever their state, oldest first.
+func (r *Repo) Pulls() []Pull {
+	defer r.s.lock()()
+	var pulls []Pull
+	for _, p := range r.pulls {
+		pulls = append(pulls, *p)
+	}
+	return pulls
+}
+
+// Pull returns a pull request as it is now.
+func (r *Repo) Pull(number int) Pull {
+	defer r.s.lock()()
+	return *r.mustPull(number)
+}
+
+// Close closes a pull request.
+func (r *Repo) Close(login string, number int) {
+	defer r.s.lock()()
+	r.close(login, r.mustPull(number))
+}
+
+// Reopen reopens a closed pull request.
+func (r *Repo) Reopen(login string, number int) {
+	defer r.s.lock()()
+	if err := r.reopen(login, r.mustPull(number)); err != nil {
+		r.s.t.Fatalf("githubtest: reopening #%d: %v", number, err)
+	}
+}
+
+// Ready takes a pull request out of draft.
+func (r *Repo) Ready(login string, number int) {
+	defer r.s.lock()()
+	r.ready(login, r.mustPull(number))
+}
+
+func (r *Repo) findPull(number int) *Pull {
+	if i := slices.IndexFunc(r.pulls, func(p *Pull) bool { return p.Number == number }); i >= 0 {
+		return r.pulls[i]
+	}
+	return nil
+}
+
+func (r *Repo) mustPull(number int) *Pull {
+	p := r.findPull(number)
+	if p == nil {
+		r.s.t.Fatalf("githubtest: %s has no pull request #%d", r.fullName(), number)
+	}
+	return p
+}
+
+func (r *Repo) source(p *Pull) *Repo { return cmp.Or(p.From, r) }
+func (r *Repo) label(p *Pull) string { return r.source(p).Owner + ":" + p.Branch }
+
+func (r *Repo) open(p *Pull) error {
+	if err := errors.Join(checkText(p.Title, p.Body), r.mayOpen(p)); err != nil {
+		return err
+	}
+	head := r.fetchHead(p, r.lastNumber+1)
+	if r.contains(r.branches[p.Base], head) {
+		r.git("update-ref", "-d", pullRef(r.lastNumber+1))
+		return fmt.Errorf("no commits between %s and %s", p.Base, p.Branch)
+	}
+	r.lastNumber++
+	p.id, p.Number, p.State, p.Head = r.s.newID(), r.lastNumber, "open", head
+	r.pulls = append(r.pulls, p)
+	r.emitPull("opened", p.Author, p, nil)
+	return nil
+}
+
+func checkText(title, body string) error {
+	if title == "" || utf8.RuneCountInString(title) > 256 || len(body) > maxBody {
+		return errors.New("the title must have 1 to 256 characters, and the body 65536 at most")
+	}
+	return nil
+}
+
+func (r *Repo) mayOpen(p *Pull) error {
+	if r.branches[p.Base] == "" || r.source(p).branches[p.Branch] == "" {
+		return errors.New("the base and the head must both be branches")
+	}
+	if slices.ContainsFunc(r.pulls, func(o *Pull) bool { return o.State == "open" && o.Base == p.Base && r.label(o) == r.label(p) }) {
+		return errors.New("A pull request already exists for " + r.label(p))
+	}
+	return nil
+}
+
+func pullRef(number int) string { return fmt.Sprintf("refs/pull/%d/head", number) }
+
+func (r *Repo) fetchHead(p *Pull, number int) string {
+	head := r.source(p).branches[p.Branch]
+	if p.From != nil {
+		r.git("fetch", "--quiet", p.From.Dir, head)
+	}
+	r.git("update-ref", pullRef(number), head)
+	return head
+}
+
+func (r *Repo) followPushes(sender string) {
+	for _, p := range r.pulls {
+		switch tip := r.source(p).branches[p.Branch]; {
+		case p.State != "open":
+		case tip == "" || r.branches[p.Base] == "":
+			r.close(sender, p)
+		case tip != p.Head:
+			before := p.Head
+			p.Head = r.fetchHead(p, p.Number)
+			r.emitPull("synchronize", sender, p, object{"before": before, "after": p.Head})
+		}
+	}
+}
+
+func (r *Repo) close(sender string, p *Pull) {
+	if p.State == "open" {
+		p.State, p.ended = "closed", time.Now()
+		r.emitPull("closed", sender, p, nil)
+	}
+}
+
+func (r *Repo) reopen(sender string, p *Pull) error {
+	if p.State != "closed" {
+		return errors.New("it is " + p.State)
+	}
+	if err := r.mayOpen(p); err != nil {
+		return err
+	}
+	p.State, p.Head = "open", r.fetchHead(p, p.Number)
+	r.emitPull("reopened", sender, p, nil)
+	return nil
+}
+
+func (r *Repo) ready(sender string, p *Pull) {
+	if p.Draft {
+		p.Draft = false
+		r.emitPull("ready_for_review", sender, p, nil)
+	}
+}
+
+func (r *Repo) emitPull(action, sender string, p *Pull, more object) {
+	payload := object{"action": action, "number": p.Number, "pull_request": r.fullPullJSON(p)}
+	maps.Copy(payload, more)
+	r.emit("pull_request", sender, payload)
+}
+
+func (r *Repo) getPull(p *Pull, _ *call) reply { return ok(r.fullPullJSON(p)) }
+
+func (r *Repo) listPulls(c *call) reply {
+	query := c.URL.Query()
+	state, head, base := cmp.Or(query.Get("state"), "open"), query.Get("head"), query.Get("base")
+	var items []object
+	for _, p := range slices.Backward(r.pulls) {
+		// GitHub ignores a head that does not name its owner.
+		if (state == "all" || state == apiState(p)) && (base == "" || base == p.Base) &&
+			(!strings.Contains(head, ":") || head == r.label(p)) {
+			items = append(items, r.pullJSON(p))
+		}
+	}
+	if query.Get("direction") == "asc" {
+		slices.Reverse(items)
+	}
+	return r.s.page(c, "", items)
+}
+
+func (r *Repo) createPull(c *call) reply {
+	var in struct {
+		Title, Body, Head, Base string
+		Draft                   bool
+	}
+	if !c.decode(&in) {
+		return invalid("a field has the wrong type")
+	}
+	p := &Pull{Author: Bot, Branch: strings.TrimPrefix(in.Head, r.Owner+":"), Base: in.Base, Title: in.Title, Body: in.Body, Draft: in.Draft}
+	if err := r.open(p); err != nil {
+		return invalid(err.Error())
+	}
+	return created(r.fullPullJSON(p))
+}
+
+// updatePull has no field for draft, as GitHub's has none.
+func (r *Repo) updatePull(p *Pull, c *call) reply {
+	in := struct{ Title, Body, State string }{p.Title, p.Body, apiState(p)}
+	if !c.decode(&in) || in.State != "open" && in.State != "closed" {
+		return invalid("a field has the wrong type or value")
+	}
+	if err := checkText(in.Title, in.Body); err != nil {
+		return invalid(err.Error())
+	}
+	if in.State == "closed" {
+		r.close(Bot, p)
+	} else if p.State != "open" {
+		if err := r.reopen(Bot, p); err != nil {
+			return invalid(err.Error())
+		}
+	}
+	if in.Title != p.Title || in.Body != p.Body {
+		changes := object{"title": object{"from": p.Title}, "body": object{"from": p.Body}}
+		p.Title, p.Body = in.Title, in.Body
+		r.emitPull("edited", Bot, p, object{"changes": changes})
+	}
+	return ok(r.fullPullJSON(p))
+}
+
+// graphQL knows one mutation. Like GitHub, it reports errors with status 200.
+func (s *Server) graphQL(c *call) reply {
+	const mutation = "markPullRequestReadyForReview"
+	var in struct {
+		Query     string
+		Variables struct{ ID string }
+	}
+	if !c.decode(&in) || !strings.Contains(strings.ReplaceAll(in.Query, " ", ""), mutation+"(input:{pullRequestId:$id})") {
+		return ok(object{"errors": []object{{"message": "The stand-in knows only " + mutation + "(input: {pullRequestId: $id})."}}})
+	}
+	for _, r := range s.repos {
+		for _, p := range r.pulls {
+			if pullNode(p) == in.Variables.ID && c.token.reaches(r) {
+				r.ready(Bot, p)
+				return ok(object{"data": object{mutation: object{"pullRequest": object{"isDraft": false}}}})
+			}
+		}
+	}
+	return ok(object{"data": object{mutation: nil}, "errors": []object{{
+		"type": "NOT_FOUND", "message": "Could not resolve to a node with the global id of '" + in.Variables.ID + "'",
+	}}})
+}
+
+func pullNode(p *Pull) string { return fmt.Sprint("PR_", p.id) }
+
+func apiState(p *Pull) string {
+	if p.State == "open" {
+		return "open"
+	}
+	return "closed"
+}
+
+// pullJSON is a pull request as lists give it, which is without "merged".
+func (r *Repo) pullJSON(p *Pull) object {
+	side := func(in *Repo, branch, commit string) object {
+		return object{"label": in.Owner + ":" + branch, "ref": branch, "sha": commit, "user": r.s.userJSON(in.Owner), "repo": in.repoJSON()}
+	}
+	o := object{
+		"id": p.id, "node_id": pullNode(p), "number": p.Number, "state": apiState(p), "draft": p.Draft,
+		"title": p.Title, "body": orNull(p.Body), "user": r.s.userJSON(p.Author),
+		"url": fmt.Sprint(r.apiURL(), "/pulls/", p.Number), "html_url": fmt.Sprint(r.htmlURL(), "/pull/", p.Number),
+		"head": side(r.source(p), p.Branch, p.Head), "base": side(r, p.Base, r.branches[p.Base]),
+		"closed_at": nil, "merged_at": nil,
+		// Until the merge this names a test commit, on which nothing may rely.
+		"merge_commit_sha": cmp.Or(p.MergeCommit, strings.Repeat("7e57", 10)),
+	}
+	if p.State != "open" {
+		o["closed_at"] = stamp(p.ended)
+	}
+	if p.State == "merged" {
+		o["merged_at"] = stamp(p.ended)
+	}
+	return o
+}
+
+// fullPullJSON is forever still working out whether a merge is possible, which
+// GitHub may also be whenever it is asked.
+func (r *Repo) fullPullJSON(p *Pull) object {
+	o := r.pullJSON(p)
+	o["merged"], o["mergeable"], o["mergeable_state"] = p.State == "merged", nil, "unknown"
+	return o
+}

@@ -1,0 +1,124 @@
+package githubtest
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// traffic records requests, each as "METHOD /path", and tampers with them.
+type traffic struct {
+	seen   []string
+	faults []fault
+	down   bool
+}
+
+type fault struct {
+	match  *regexp.Regexp
+	before func()
+	status int  // if not 0, the answer in place of the true one
+	act    bool // whether the request takes effect
+}
+
+// Requests counts the requests so far that match a pattern. Here and below, a
+// pattern is a regular expression that is sought in "METHOD /path", such as
+// "PUT .*/merge" or "git-receive-pack".
+func (s *Server) Requests(pattern string) int {
+	return s.count(regexp.MustCompile(pattern).MatchString)
+}
+
+// APICalls counts the requests so far other than git's.
+func (s *Server) APICalls() int {
+	return s.count(func(request string) bool { return !isGit(request) })
+}
+
+func (s *Server) count(match func(string) bool) (n int) {
+	defer s.lock()()
+	for _, request := range s.traffic.seen {
+		if match(request) {
+			n++
+		}
+	}
+	return n
+}
+
+// FailNext answers the next matching request with a status, and does nothing.
+func (s *Server) FailNext(pattern string, status int) {
+	s.inject(pattern, fault{status: status})
+}
+
+// LoseNextReply carries out the next matching request, but answers 502.
+func (s *Server) LoseNextReply(pattern string) {
+	s.inject(pattern, fault{status: http.StatusBadGateway, act: true})
+}
+
+// BeforeNext calls f just before the next matching request is carried out, to
+// stage a race. f may call the methods of Server and Repo.
+func (s *Server) BeforeNext(pattern string, f func()) {
+	s.inject(pattern, fault{before: f, act: true})
+}
+
+// SetDown starts or ends an outage, in which every request gets 503.
+func (s *Server) SetDown(down bool) {
+	defer s.lock()()
+	s.traffic.down = down
+}
+
+// inject fails the test if the fault is never met, as it then proved nothing.
+func (s *Server) inject(pattern string, f fault) {
+	f.match = regexp.MustCompile(pattern)
+	s.t.Cleanup(func() {
+		defer s.lock()()
+		if slices.ContainsFunc(s.traffic.faults, func(left fault) bool { return left.match == f.match }) {
+			s.t.Errorf("githubtest: no request matched %q", pattern)
+		}
+	})
+	defer s.lock()()
+	s.traffic.faults = append(s.traffic.faults, f)
+}
+
+// admit records a request and takes the first fault that awaits it.
+func (s *Server) admit(request string) fault {
+	defer s.lock()()
+	t := &s.traffic
+	t.seen = append(t.seen, request)
+	if t.down {
+		return fault{status: http.StatusServiceUnavailable}
+	}
+	for i, f := range t.faults {
+		if f.match.MatchString(request) {
+			t.faults = slices.Delete(t.faults, i, i+1)
+			return f
+		}
+	}
+	return fault{act: true}
+}
+
+func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	f := s.admit(r.Method + " " + r.URL.Path)
+	if f.before != nil {
+		f.before()
+	}
+	if f.status == 0 {
+		s.dispatch(w, r)
+		return
+	}
+	if f.act {
+		s.dispatch(httptest.NewRecorder(), r)
+	}
+	refuse(f.status, http.StatusText(f.status)).write(w)
+}
+
+func (s *Server) dispatch(w http.ResponseWriter, r *http.Request) {
+	if isGit(r.URL.Path) {
+		s.serveGit(w, r)
+		return
+	}
+	s.routes.ServeHTTP(w, r)
+}
+
+func isGit(path string) bool {
+	return strings.HasSuffix(path, ".git/info/refs") || strings.Contains(path, ".git/git-")
+}
