@@ -2,6 +2,7 @@
 package cases
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -191,11 +192,11 @@ func (l *loader) set() Set {
 }
 
 func (l *loader) nothingHeldOut() {
-	at := place{config.Path, l.goal.Line}
 	if all := l.goal.Cases.All; all != "" && len(l.entries) > 0 {
-		l.refuse(at, fmt.Sprintf("%s has too few cases to split: of its %d, none is held out", all, len(l.entries)),
+		l.refuse(place{config.Path, l.goal.Line}, fmt.Sprintf("%s has too few cases to split: of its %d, none is held out", all, len(l.entries)),
 			fmt.Sprintf("add cases, or hold them all out with `cases: {heldout: %s}`", all))
 		return
 	}
-	l.refuse(at, fmt.Sprintf("the goal %q has no held-out case", l.goal.Name), "add at least one, since the gate measures nothing else")
+	at := place{file: cmp.Or(l.goal.Cases.Heldout, l.goal.Cases.All)}
+	l.refuse(at, fmt.Sprintf("there are no cases here, so the goal %q has none held out", l.goal.Name), "add at least one, since the gate measures nothing else")
 }

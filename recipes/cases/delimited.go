@@ -16,8 +16,9 @@ const maxTitle = 20
 type sheet struct {
 	*table
 	records
-	columns []string // "" for one with no name
-	padded  bool     // the header has a space after each separator
+	columns  []string // "" for one with no name
+	padded   bool     // the header has a space after each separator
+	hasEmpty bool     // some row's input was a blank cell
 }
 
 func (t *table) readDelimited(text []byte) {
@@ -71,7 +72,7 @@ func (t *table) findHeader(text []byte) *sheet {
 			title = append(title, records{line: line})
 		} else if len(bytes.Trim(this, " \t,;|\"")) > 0 {
 			for _, sep := range separators {
-				s := &sheet{table: t, records: records{rest, line, sep}}
+				s := &sheet{table: t, records: records{rest: rest, line: line, sep: sep}}
 				fields, _ := s.next() // a title need not be valid CSV
 				if s.columns = columnNames(fields); slices.Contains(s.columns, idColumn) && slices.Contains(s.columns, input) {
 					return s.checkHeader(line, fields, title)
@@ -106,15 +107,29 @@ func (s *sheet) checkHeader(line int, fields []field, title []records) *sheet {
 		seen[name] = true
 	}
 	s.padded = spaced(fields)
+	s.trim = s.padded && spacedThroughout(s.records)
 	return s
+}
+
+// spacedThroughout reports whether every row is typed as `a, b, c`. Spaces that
+// regular are layout, and any others may be content.
+func spacedThroughout(r records) bool {
+	for r.trim = true; len(r.rest) > 0; {
+		fields, err := r.next()
+		if err != nil {
+			return false
+		}
+		aligned := slices.ContainsFunc(fields[:len(fields)-1], func(f field) bool { return !f.quoted && bytes.HasSuffix(f.text, []byte(" ")) })
+		if aligned || slices.ContainsFunc(fields[1:], field.tight) {
+			return false
+		}
+	}
+	return true
 }
 
 // spaced reports whether there is a space after every separator of a row.
 func spaced(fields []field) bool {
-	rest := fields[1:]
-	return filled(rest) > 0 && !slices.ContainsFunc(rest, func(f field) bool {
-		return len(f.text) > 0 && (f.quoted || f.text[0] != ' ')
-	})
+	return slices.ContainsFunc(fields[1:], func(f field) bool { return f.spaced }) && !slices.ContainsFunc(fields[1:], field.tight)
 }
 
 func (s *sheet) addRow(line int, fields []field) {
@@ -122,15 +137,21 @@ func (s *sheet) addRow(line int, fields []field) {
 		s.bad(line, problem, fix)
 		s.room(place{s.file, line})
 	}
-	if s.padded && spaced(fields) {
+	if s.padded && !s.trim && spaced(fields) {
 		refuse("a space follows each separator, and may be layout or part of the cell", "remove the spaces, or put quotes around cells that do start with one")
+		return
+	}
+	// Even an empty cell too many may mean that the others have shifted.
+	if len(fields) > len(s.columns) {
+		refuse(fmt.Sprintf("this row has %d cells, and the header %d", len(fields), len(s.columns)),
+			fmt.Sprintf("put quotes around a cell that holds %q, or remove a stray one", s.sep))
 		return
 	}
 	var cells []cell
 	for i, f := range fields {
 		switch {
-		case i < len(s.columns) && s.columns[i] != "":
-			cells = append(cells, cell{s.columns[i], cellValue(s.columns[i], f, fields)})
+		case s.columns[i] != "":
+			cells = append(cells, cell{s.columns[i], s.value(i, fields)})
 		case i > 0 && !f.blank(): // an unnamed first column holds row numbers
 			refuse(fmt.Sprintf("cell %d, %s, is in no named column", i+1, textfile.Quote(string(f.text))),
 				fmt.Sprintf("put quotes around a cell that holds %q, or name the column", s.sep))
@@ -138,7 +159,7 @@ func (s *sheet) addRow(line int, fields []field) {
 		}
 	}
 	// Editors and exporters drop the empty cells at the end of a row.
-	for _, column := range s.columns[min(len(fields), len(s.columns)):] {
+	for _, column := range s.columns[len(fields):] {
 		if column != "" && column != input && column != expected {
 			cells = append(cells, cell{column, []byte{}})
 		}
@@ -146,12 +167,24 @@ func (s *sheet) addRow(line int, fields []field) {
 	s.row(line, cells)
 }
 
-// cellValue decides what an empty cell means, since CSV has no null. An empty
-// answer is one that nobody has filled in. An empty input is a real one, unless
-// the row holds nothing else but its id, as a heading or a footer would.
-func cellValue(column string, f field, row []field) []byte {
-	if len(f.text) == 0 && (column == expected || column == input && !f.quoted && filled(row) == 1) {
+// value returns a row's cell, and decides what an empty one means, since CSV
+// has no null. An empty answer is one that nobody has filled in.
+func (s *sheet) value(column int, row []field) []byte {
+	f := row[column]
+	if len(f.text) == 0 && (s.columns[column] == expected || s.columns[column] == input && !f.quoted && !s.emptyInput(row)) {
 		return nil
 	}
 	return f.text
+}
+
+// emptyInput reports whether a row's blank input cell is meant as the empty
+// input. A table needs that once, and a spreadsheet has no other way to write
+// it. Blanks after it, in a heading or in a total are gaps.
+func (s *sheet) emptyInput(row []field) bool {
+	label := strings.ToLower(strings.Trim(string(row[0].text), " :"))
+	if s.hasEmpty || filled(row) == 1 || slices.Contains([]string{"total", "totals", "grand total", "subtotal", "sum", "average", "mean"}, label) {
+		return false
+	}
+	s.hasEmpty = true
+	return true
 }

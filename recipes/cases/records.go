@@ -10,9 +10,13 @@ import (
 type field struct {
 	text   []byte // never nil
 	quoted bool
+	spaced bool // spaces stand before it
 }
 
 func (f field) blank() bool { return len(bytes.TrimFunc(f.text, invisible)) == 0 }
+
+// tight reports whether the cell's own text touches the separator before it.
+func (f field) tight() bool { return len(f.text) > 0 && !f.quoted && !f.spaced }
 
 // records splits CSV or TSV into rows. encoding/csv cannot serve: it does not
 // say which cells were quoted, and to accept the quotes in 5" or {"a": 1} it
@@ -21,16 +25,22 @@ type records struct {
 	rest []byte
 	line int // where rest starts
 	sep  byte
+	trim bool // spaces before a cell are layout
 }
 
 // next returns the next row. After an error nothing more can be read.
 func (r *records) next() ([]field, error) {
 	var fields []field
 	for len(fields) <= maxCells {
+		spaced := bytes.HasPrefix(r.rest, []byte(" "))
+		for r.trim && bytes.HasPrefix(r.rest, []byte(" ")) {
+			r.rest = r.rest[1:]
+		}
 		f, err := r.field()
 		if err != nil {
 			return nil, err
 		}
+		f.spaced = spaced
 		fields = append(fields, f)
 		if len(r.rest) == 0 {
 			return fields, nil
@@ -69,7 +79,7 @@ func (r *records) field() (field, error) {
 	if bytes.IndexByte(text, '"') >= 0 {
 		text = bytes.ReplaceAll(text, []byte(`""`), []byte(`"`))
 	}
-	return field{text, true}, nil
+	return field{text: text, quoted: true}, nil
 }
 
 func (r *records) bare() []byte {

@@ -100,13 +100,14 @@ func (t *table) row(line int, cells []cell) {
 		names[name] = true
 	}
 	own := tree.New(files...)
-	if _, ok := own.Find(input); !ok && id == "" {
+	switch _, ok := own.Find(input); {
+	case !ok && id == "":
 		t.bad(line, "this has no `id` and no `input`", "make the table a plain list of cases, each with both")
-	} else if !ok {
+	case !ok:
 		t.bad(line, "the case "+textfile.Quote(id)+" has no `input`", `give it one, or "" for an empty one; remove the row if it is not a case`)
-	} else if strings.TrimFunc(id, invisible) == "" {
+	case strings.TrimFunc(id, invisible) == "":
 		t.bad(line, "this case has no `id`", "give it a name that no other case has")
-	} else {
+	default:
 		t.add(at, id, own, t.to)
 	}
 }

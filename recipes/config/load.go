@@ -139,9 +139,6 @@ func (c *checker) owner(hidden string) string {
 // suggestPath says what to do about a pattern or path that matches nothing. It
 // follows the path for as long as it exists, and looks at what is there.
 func (c *checker) suggestPath(pattern string) string {
-	if anywhere := "**/" + pattern; !strings.Contains(pattern, "/") && firstMatch(c.repo, Globs{anywhere}) != "" {
-		return fmt.Sprintf("paths start at the top of the repository, and %s is further down", firstMatch(c.repo, Globs{anywhere}))
-	}
 	files, folder := c.repo, ""
 	for name := range strings.SplitSeq(stem(pattern), "/") {
 		if f, ok := files.Find(folder + name); ok && !f.IsFile() {
@@ -160,6 +157,9 @@ func (c *checker) suggestPath(pattern string) string {
 			return fmt.Sprintf("did you mean %q?", folder+near+pattern[len(folder+name):])
 		}
 		break
+	}
+	if deeper := firstMatch(c.repo, Globs{"**/" + pattern}); deeper != "" {
+		return "paths start at the top of the repository, and " + deeper + " is further down"
 	}
 	return "correct it, starting from the top of the repository, or commit the files"
 }

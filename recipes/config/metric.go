@@ -79,7 +79,7 @@ func (p *parser) metric(f field) Metric {
 			m.Generalize = p.boolean(e)
 		}
 	}
-	if e, _ := find(f.Value, "generalize"); !m.Generalize && !m.Deterministic {
+	if e, _ := find(f.Value, "generalize"); isFalse(e.Value) && !m.Deterministic {
 		p.refuse(e.Line, "`generalize: false` counts any gain on the cases, which noise alone would give", "add `deterministic: true` if a repeat gives the same number, or remove it")
 	}
 	p.claims(f.Value, &m)

@@ -78,11 +78,11 @@ func (p *parser) parse(data []byte) *Config {
 		p.refuse(root.Line, "the config has no `version` and no `goals`", "start from this:"+minimal)
 		return nil
 	}
+	// As in Compose, keys that start with x- are a place to keep anchors.
+	root.Fields = slices.DeleteFunc(root.Fields, func(f field) bool { return strings.HasPrefix(f.Key, "x-") })
 	if !p.version(root) {
 		return nil
 	}
-	// As in Compose, keys that start with x- are a place to keep anchors.
-	root.Fields = slices.DeleteFunc(root.Fields, func(f field) bool { return strings.HasPrefix(f.Key, "x-") })
 
 	c := &Config{}
 	for _, f := range p.keys(field{Key: "ork.yml", Value: root}, "", "version", "goals", "agents", "budget") {

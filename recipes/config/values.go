@@ -68,9 +68,6 @@ func suggestKey(key string, known []string) string {
 	if before, _, glued := strings.Cut(key, ":"); glued && slices.Contains(known, before) {
 		return "put a space after the colon"
 	}
-	if near, ok := textfile.Nearest(key, known); ok {
-		return "did you mean `" + near + "`?"
-	}
 	for _, home := range []struct {
 		name string
 		keys []string
@@ -78,6 +75,9 @@ func suggestKey(key string, known []string) string {
 		if slices.Contains(home.keys, key) {
 			return "it belongs in " + home.name + ", so check its place and indentation"
 		}
+	}
+	if near, ok := textfile.Nearest(key, known); ok {
+		return "did you mean `" + near + "`?"
 	}
 	return "the keys here are " + strings.Join(known, ", ")
 }

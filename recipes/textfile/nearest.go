@@ -6,7 +6,7 @@ import "strings"
 // close enough.
 func Nearest(word string, choices []string) (string, bool) {
 	word = strings.ToLower(word)
-	best, least := "", min(len(word)/4+1, 3)+1
+	best, least := "", min(len(word)/5+1, 2)+1
 	for _, choice := range choices {
 		if max(len(word)-len(choice), len(choice)-len(word)) >= least {
 			continue

@@ -50,7 +50,7 @@ func syntaxError(file string, text []byte, err error) *Error {
 	reported, _ := strconv.Atoi(parts[1]) // 0 if it names no line
 	lines := bytes.SplitAfter(text, []byte("\n"))
 	line := faultyLine(text, lines, reported, err)
-	problem, fix := explain(parts[2], string(lines[line-1]))
+	problem, fix := explain(parts[2], string(lines[max(line-2, 0)]), string(lines[line-1]))
 	return &Error{File: file, Line: line, Problem: problem, Fix: fix}
 }
 
@@ -69,7 +69,7 @@ func faultyLine(text []byte, lines [][]byte, reported int, err error) int {
 	})
 }
 
-func explain(message, line string) (problem, fix string) {
+func explain(message, above, line string) (problem, fix string) {
 	const quoteIt = "put the whole value in single quotes"
 	indent := line[:len(line)-len(strings.TrimLeft(line, " \t\u00a0"))]
 	says := func(s string) bool { return strings.Contains(message, s) }
@@ -78,8 +78,10 @@ func explain(message, line string) (problem, fix string) {
 		return "a merge conflict is still marked here", "resolve it"
 	case strings.Contains(indent, "\t"), says("tab character"):
 		return "a tab indents this line, which YAML does not allow", "indent with spaces"
-	case strings.Contains(indent, "\u00a0"):
-		return "no-break spaces indent this line", "indent with ordinary spaces"
+	case strings.Contains(indent, "\u00a0"), strings.Contains(line, ":\u00a0"), strings.Contains(above, ":\u00a0"):
+		return "this line or the one above has a no-break space where YAML needs a space", "type it again as an ordinary space"
+	case strings.HasPrefix(line, "```"):
+		return "a Markdown fence was pasted with the text", "remove it"
 	case says("max depth"):
 		return "values are nested too deep", "flatten them"
 	case says("unknown anchor"):

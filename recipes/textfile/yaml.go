@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -52,6 +53,12 @@ func (n *Node) Null() bool {
 // aliases expand to more than limit bytes. The result is nil if the document
 // cannot be used at all; smaller mistakes are added to m and skipped over.
 func YAML(file string, text []byte, limit int, m *Mistakes) *Node {
+	// The parser takes these for line ends, and would fold them into spaces.
+	if at := bytes.IndexAny(text, "\u0085\u2028\u2029"); at >= 0 {
+		c, _ := utf8.DecodeRune(text[at:])
+		m.Add(&Error{file, bytes.Count(text[:at], []byte("\n")) + 1, fmt.Sprintf("this line holds the invisible line break %U", c), fmt.Sprintf(`remove it, or write it as \u%04X in double quotes`, c)})
+		return nil
+	}
 	text = withoutVersion(text)
 	docs, err := documents(text)
 	switch {
@@ -64,16 +71,13 @@ func YAML(file string, text []byte, limit int, m *Mistakes) *Node {
 		m.Add(&Error{file, docs[1].Line, "a second YAML document starts here", "remove the `---` line above it and make the two one"})
 		return nil
 	}
-	r := resolver{file: file, limit: limit, mistakes: m, anchors: map[*yaml.Node]*Node{}}
-	if bytes.IndexByte(text, '!') >= 0 {
-		r.lines = bytes.Split(text, []byte("\n"))
-	}
+	r := resolver{file: file, limit: limit, mistakes: m, anchors: map[*yaml.Node]*Node{}, bangs: bangs(text)}
 	return r.resolve(docs[0], 0)
 }
 
 type resolver struct {
 	file     string
-	lines    [][]byte // nil if the text can hold no tag
+	bangs    map[position]bool
 	limit    int
 	mistakes *Mistakes
 	anchors  map[*yaml.Node]*Node // those resolved so far
@@ -127,24 +131,30 @@ func (r *resolver) resolve(y *yaml.Node, depth int) *Node {
 // checkTag refuses tags. YAML would read `! grep x` as `grep x`, and leave no
 // trace of the mark but the value's position.
 func (r *resolver) checkTag(y *yaml.Node) {
-	tagged := y.Style&yaml.TaggedStyle != 0 && y.Tag != "!!str"
-	if y.Kind == yaml.ScalarNode && y.Style == 0 && y.Value != "" && y.Line <= len(r.lines) {
-		// Columns count characters, not bytes.
-		line := r.lines[y.Line-1]
-		tagged = bytes.Contains(line, []byte("! ")) && runeAt(line, y.Column-1) == '!'
-	}
-	if tagged {
+	named := y.Style&yaml.TaggedStyle != 0 && y.Tag != "!!str"
+	if named || r.bangs[position{y.Line, y.Column}] {
 		r.refuse(y.Line, "YAML reads a value that starts with ! as a tag", "put the value in single quotes")
 	}
 }
 
-func runeAt(line []byte, column int) rune {
-	for _, c := range string(line) {
-		if column--; column < 0 {
-			return c
+// position counts lines and characters from 1, as the parser does.
+type position struct{ line, column int }
+
+// bangs finds each ! that stands alone as a word.
+func bangs(text []byte) map[position]bool {
+	found, at := map[position]bool{}, position{1, 0}
+	for i, b := range text {
+		switch {
+		case b == '\n':
+			at = position{at.line + 1, 0}
+		case utf8.RuneStart(b):
+			at.column++
+		}
+		if b == '!' && i > 0 && i+1 < len(text) && strings.IndexByte(" \t\n[{,", text[i-1]) >= 0 && text[i+1] <= ' ' {
+			found[at] = true
 		}
 	}
-	return 0
+	return found
 }
 
 // fields pairs up a map's keys and values.
