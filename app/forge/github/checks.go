@@ -27,10 +27,10 @@ type board struct {
 	read time.Time
 	// doubted is set when runs may be wrong, and must be read again.
 	doubted bool
-	// After a Re-run, a completed run whose id is at most spent is replaced even
-	// by one that says the same. rerun is set until spent has been worked out.
+	// spent lists the runs that were completed before a Re-run. They are replaced
+	// even by one that says the same. rerun is set until they have been read.
+	spent []int64
 	rerun bool
-	spent int64
 }
 
 type run struct {
@@ -99,8 +99,7 @@ func (r *Repo) postCheck(ctx context.Context, p forge.Pull, c forge.Check) error
 	}
 	name := cut(c.Name, maxTitle)
 	have, exists := b.runs[name]
-	running := exists && have.conclusion == ""
-	if exists && have.content == want && (running || have.id > b.spent) {
+	if exists && have.content == want && !slices.Contains(b.spent, have.id) {
 		return nil
 	}
 	h, err := r.locate(ctx)
@@ -116,7 +115,7 @@ func (r *Repo) postCheck(ctx context.Context, p forge.Pull, c forge.Check) error
 		state, conclusion = "completed", &want.conclusion
 	}
 	var posted *gh.CheckRun
-	if running {
+	if exists && have.conclusion == "" {
 		posted, _, err = r.api.Checks.UpdateCheckRun(ctx, h.owner, h.name, have.id, gh.UpdateCheckRunOptions{
 			Name: name, Status: &state, Conclusion: conclusion, Output: output,
 		})
@@ -150,7 +149,7 @@ func (r *Repo) board(ctx context.Context, head string) (*board, error) {
 	if b.rerun {
 		for _, run := range runs {
 			if run.conclusion != "" {
-				b.spent = max(b.spent, run.id)
+				b.spent = append(b.spent, run.id)
 			}
 		}
 	}
