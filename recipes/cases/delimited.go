@@ -30,11 +30,21 @@ func (t *table) readDelimited(text []byte) {
 			t.bad(line, err.Error(), `put the whole cell in quotes, and write each quote inside it twice ("")`)
 			return
 		}
+		if s.tooWide(line, fields) {
+			return
+		}
 		// A header comes again where files were joined end to end.
 		if filled(fields) > 0 && !s.isHeader(fields) {
 			s.addRow(line, fields)
 		}
 	}
+}
+
+func (s *sheet) tooWide(line int, fields []field) bool {
+	if len(fields) > maxColumns {
+		s.bad(line, fmt.Sprintf("this row has more than the limit of %d columns", maxColumns), "remove those that are empty, or that the verifier does not read")
+	}
+	return len(fields) > maxColumns
 }
 
 func filled(fields []field) int {
@@ -91,6 +101,9 @@ func (t *table) findHeader(text []byte) *sheet {
 
 // checkHeader returns s, or nil if its header cannot be used.
 func (s *sheet) checkHeader(line int, fields []field, title []records) *sheet {
+	if s.tooWide(line, fields) {
+		return nil
+	}
 	for _, above := range title {
 		above.sep = s.sep
 		if row, _ := above.next(); filled(row) == filled(fields) && !bytes.HasPrefix(row[0].text, []byte("#")) {

@@ -28,10 +28,11 @@ type records struct {
 	trim bool // spaces before a cell are layout
 }
 
-// next returns the next row. After an error nothing more can be read.
+// next returns the next row, cut short if it has more than maxColumns cells.
+// After that, or an error, nothing more can be read.
 func (r *records) next() ([]field, error) {
 	var fields []field
-	for len(fields) <= maxCells {
+	for len(fields) <= maxColumns {
 		spaced := bytes.HasPrefix(r.rest, []byte(" "))
 		for r.trim && bytes.HasPrefix(r.rest, []byte(" ")) {
 			r.rest = r.rest[1:]
@@ -51,7 +52,7 @@ func (r *records) next() ([]field, error) {
 			return fields, nil
 		}
 	}
-	return nil, errors.New("this row has too many cells")
+	return fields, nil
 }
 
 // field reads as far as the next separator or line end.

@@ -1,6 +1,7 @@
 package cases
 
 import (
+	"bytes"
 	"fmt"
 	"path"
 	"strings"
@@ -13,6 +14,7 @@ import (
 const (
 	maxTable     = 16 << 20
 	maxYAMLTable = 4 << 20
+	maxColumns   = 1000
 	maxCells     = 500_000
 )
 
@@ -122,6 +124,15 @@ func (t *table) roomForCells(line, n int) bool {
 
 func (t *table) readYAML(text []byte) {
 	const example = "write each case like `- {id: one, input: some text, expected: 2}`"
+	// The parser builds every value before any can be counted.
+	signs := 0
+	for _, sign := range []string{",", ": ", "- ", "[", "{"} {
+		signs += bytes.Count(text, []byte(sign))
+	}
+	if signs > maxCells {
+		t.bad(0, fmt.Sprintf("the table has over %d commas, colons, dashes and brackets, which is too many for YAML", maxCells), "save it as .jsonl")
+		return
+	}
 	root := textfile.YAML(t.file, text, maxTable, &t.mistakes)
 	if root == nil || root.Null() {
 		return

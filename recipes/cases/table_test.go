@@ -141,8 +141,14 @@ func TestTableLimits(t *testing.T) {
 	}
 	_, err := table("t.csv", "id,input\n"+strings.Join(numbered(60_000), ",x\n"))
 	wantMistake(t, err, "t.csv:50002", "limit of 50000 cases")
-	_, err = table("t.csv", "id,input,"+strings.Join(numbered(9_998), ",")+"\n"+strings.Join(numbered(60), ",x\n"))
-	wantMistake(t, err, "t.csv:52", "limit of 500000 cells")
+	_, err = table("t.csv", "id,input,"+strings.Join(numbered(998), ",")+"\n"+strings.Join(numbered(600), ",x\n"))
+	wantMistake(t, err, "t.csv:502", "limit of 500000 cells")
+	_, err = table("t.csv", "id,input"+strings.Repeat(",", 999))
+	wantMistake(t, err, "t.csv:1", "limit of 1000 columns")
+	_, err = table("t.csv", "id,input\na,x\n"+strings.Repeat(",", 5000))
+	wantMistake(t, err, "t.csv:3", "limit of 1000 columns")
+	_, err = table("t.yaml", "["+strings.Repeat("a,", 500_000)+"]")
+	wantMistake(t, err, "t.yaml", "too many for YAML")
 }
 
 func TestCellsSurviveExactly(t *testing.T) {
