@@ -1,0 +1,172 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"ork/recipes/plan"
+	"ork/recipes/tree"
+	"ork/runner/sandbox"
+	"ork/runner/workspace"
+)
+
+// cancelled is the cause given for work that was cut short.
+const cancelled = "cancelled"
+
+// execution is one job being run.
+type execution struct {
+	*Runner
+	trees     Trees
+	sandboxes map[string]sandbox.Sandbox // by image
+	builds    map[string]built           // by plan.Build.Key
+}
+
+// Run runs a job. When ctx ends it returns promptly, with the pairs that began.
+func (r *Runner) Run(ctx context.Context, job Job, trees Trees) Result {
+	result := Result{Version: Version, ID: job.ID}
+	e := &execution{Runner: r, trees: trees, sandboxes: map[string]sandbox.Sandbox{}, builds: map[string]built{}}
+	if err := e.run(ctx, job, &result); err != nil {
+		// That pairs were not reached says it all, but an attempt has no such mark.
+		if ctx.Err() == nil || job.Attempt != nil {
+			result.Error = cause(ctx, err)
+		}
+	}
+	if ctx.Err() == nil {
+		_ = r.cache.Prune() // a cache that stays too large is no reason to lose a result
+	}
+	return result
+}
+
+func cause(ctx context.Context, err error) string {
+	if ctx.Err() != nil {
+		return cancelled
+	}
+	return err.Error()
+}
+
+func (e *execution) run(ctx context.Context, job Job, result *Result) error {
+	if err := job.validate(); err != nil {
+		return fmt.Errorf("invalid job: %w", err)
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	for _, image := range job.images() {
+		s, err := e.sandbox(ctx, image)
+		if err != nil {
+			return err
+		}
+		if e.sandboxes[image] = s; result.Machine.Image == "" {
+			result.Machine = e.describe(s.Info())
+		}
+	}
+	hold, err := e.cache.Hold(ctx)
+	if err != nil {
+		return err
+	}
+	defer hold.Release()
+
+	// Time spent waiting for other processes is not the job's.
+	holding := func(mode workspace.LockMode, work func() error) error {
+		lock, err := e.lockCPUs(ctx, mode)
+		if err != nil {
+			return err
+		}
+		defer lock.Release()
+		began := time.Now()
+		defer func() { result.Elapsed += time.Since(began) }()
+		return work()
+	}
+	err = holding(workspace.Shared, func() (err error) {
+		result.FailedBuild, err = e.buildAll(ctx, job.Builds)
+		return err
+	})
+	if err != nil || result.FailedBuild != nil {
+		return err
+	}
+	mode := workspace.Shared
+	if job.Timed {
+		mode = workspace.Exclusive
+	}
+	return holding(mode, func() (err error) {
+		if job.Attempt != nil {
+			result.Attempt, err = e.runPlan(ctx, *job.Attempt, nil)
+			return err
+		}
+		result.Pairs = e.runPairs(ctx, job, result.Machine.Pinned)
+		return nil
+	})
+}
+
+// runPairs begins the pairs in order, so that those that began are a prefix.
+func (e *execution) runPairs(ctx context.Context, job Job, canPin bool) []PairResult {
+	var pinned []int
+	width := job.widest()
+	workers := max(1, len(e.cpus)/width)
+	if job.Timed {
+		workers = 1
+	}
+	if job.Timed && canPin {
+		var rest []int
+		if pinned, rest = e.splitCPUs(width); len(rest) > 0 {
+			confineSelf(rest)
+			defer confineSelf(e.cpus)
+		}
+	}
+	results := make([]PairResult, len(job.Pairs))
+	began, free := time.Now(), make(chan struct{}, workers)
+	var running sync.WaitGroup
+	defer running.Wait()
+	for i, pair := range job.Pairs {
+		free <- struct{}{}
+		if ctx.Err() != nil || i > 0 && job.Allowance > 0 && time.Since(began) >= job.Allowance {
+			return results[:i]
+		}
+		running.Go(func() {
+			defer func() { <-free }()
+			results[i] = e.runPair(ctx, pair, pinned)
+		})
+	}
+	return results
+}
+
+func (e *execution) runPair(ctx context.Context, pair Pair, cpus []int) PairResult {
+	began := time.Now()
+	var outcomes [2]plan.Outcome
+	for i, p := range pair {
+		var err error
+		if outcomes[i], err = e.runPlan(ctx, p, cpus); err != nil {
+			return PairResult{Void: cause(ctx, err), Elapsed: time.Since(began)}
+		}
+	}
+	return PairResult{Outcomes: outcomes, Elapsed: time.Since(began)}
+}
+
+func (e *execution) tar(ctx context.Context, digest tree.Digest) workspace.Tar {
+	return func(w io.Writer) error { return e.trees.WriteTar(ctx, interruptible{ctx, w}, digest) }
+}
+
+// interruptible stops a long write when its context ends.
+type interruptible struct {
+	ctx context.Context
+	w   io.Writer
+}
+
+func (i interruptible) Write(p []byte) (int, error) {
+	if err := i.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return i.w.Write(p)
+}
+
+// mount returns the folder of a tree to mount.
+func (e *execution) mount(ctx context.Context, digest tree.Digest) (string, error) {
+	dir, err := e.cache.Tree(digest, e.tar(ctx, digest))
+	if err != nil {
+		return "", fmt.Errorf("unpacking a tree to mount: %w", ours(err))
+	}
+	return dir, nil
+}

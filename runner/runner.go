@@ -1,0 +1,163 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"ork/runner/sandbox"
+	"ork/runner/sandbox/none"
+	"ork/runner/workspace"
+)
+
+var (
+	// ErrNoSandbox means that the sandbox that a goal needs is missing or does
+	// not work here.
+	ErrNoSandbox = errors.New("no sandbox")
+	// ErrNoRunner means that a goal asks for something that is not on offer.
+	ErrNoRunner = errors.New("no runner")
+)
+
+// Options configure a Runner.
+type Options struct {
+	// Dir holds the cache and scratch folders. Processes may share it.
+	Dir string
+	// Sandbox is "bubblewrap", "docker" or "none". If it is empty, Docker serves
+	// what names an image and bubblewrap the rest.
+	Sandbox string
+	Labels  []string
+	// Hide lists folders that no box may see, such as the repository being
+	// measured. Dir is always hidden.
+	Hide []string
+
+	// Tests set these to get what a lesser machine would fall back to.
+	noOverlay, noCgroup bool
+}
+
+// Runner runs jobs on this machine. It is safe for concurrent use.
+type Runner struct {
+	opts     Options
+	session  session
+	cache    *workspace.Cache
+	cpus     []int
+	cpuModel string
+
+	mu        sync.Mutex
+	isolating isolating
+	plain     *none.Sandbox
+}
+
+// New returns a Runner, having removed what killed ones left in the same Dir.
+// It looks for a sandbox only when one is needed.
+func New(opts Options) (*Runner, error) {
+	if !slices.Contains([]string{"", "bubblewrap", "docker", "none"}, opts.Sandbox) {
+		return nil, fmt.Errorf("there is no sandbox %q: choose bubblewrap, docker or none", opts.Sandbox)
+	}
+	if opts.Dir == "" {
+		return nil, errors.New("a runner needs a folder for its cache")
+	}
+	dir, err := ownFolder(opts.Dir)
+	if err != nil {
+		return nil, fmt.Errorf("preparing the runner's folder: %w", err)
+	}
+	opts.Hide = append(slices.Clone(opts.Hide), opts.Dir)
+	opts.Dir = dir
+	r := &Runner{opts: opts, cpus: allowedCPUs(), cpuModel: cpuModel()}
+	if r.session, err = openSession(dir); err != nil {
+		return nil, fmt.Errorf("preparing the runner's folder: %w", err)
+	}
+	if r.cache, err = workspace.OpenCache(dir, r.session.dir, workspace.Bounds{Size: 10 << 30, Age: 30 * 24 * time.Hour}); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
+
+// ownFolder makes a private folder in dir, and returns its real path. What lies
+// in it must be readable by boxes, and includes held-out cases.
+func ownFolder(dir string) (string, error) {
+	dir, err := filepath.Abs(filepath.Join(dir, "runner"))
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
+// Close removes the runner's scratch folders. No job may be running.
+func (r *Runner) Close() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return errors.Join(r.isolating.close(), r.session.close())
+}
+
+// Machine describes what would serve these needs. The error wraps ErrNoSandbox
+// or ErrNoRunner if nothing would.
+func (r *Runner) Machine(ctx context.Context, needs Needs) (Machine, error) {
+	var missing []string
+	for _, label := range needs.Labels {
+		if !slices.Contains(r.opts.Labels, label) {
+			missing = append(missing, fmt.Sprintf("the label %q", label))
+		}
+	}
+	if needs.GPUs > 0 {
+		missing = append(missing, "a GPU")
+	}
+	for _, name := range needs.Data {
+		missing = append(missing, fmt.Sprintf("the data set %q", name))
+	}
+	for _, name := range needs.Network {
+		missing = append(missing, fmt.Sprintf("the network host %q", name))
+	}
+	if len(missing) > 0 {
+		return Machine{}, fmt.Errorf("%w offers %s", ErrNoRunner, strings.Join(missing, " or "))
+	}
+	s, err := r.sandbox(ctx, needs.Image)
+	if err != nil {
+		return Machine{}, err
+	}
+	return r.describe(s.Info()), nil
+}
+
+func (r *Runner) describe(info sandbox.Info) Machine {
+	return Machine{
+		Sandbox: info.Name, Accounting: info.Accounting, Pinned: info.Pins, Image: info.Image,
+		Platform: runtime.GOOS + "/" + runtime.GOARCH, CPU: r.cpuModel, CPUs: len(r.cpus), Labels: slices.Clone(r.opts.Labels),
+	}
+}
+
+// sandbox returns the sandbox that serves an image, or a box with none.
+func (r *Runner) sandbox(ctx context.Context, image string) (sandbox.Sandbox, error) {
+	switch {
+	case r.opts.Sandbox == "none":
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if r.plain == nil {
+			r.plain = none.New(filepath.Join(r.opts.Dir, plainFolder), r.opts.Hide)
+		}
+		return r.plain, nil
+	case image == "" && r.opts.Sandbox == "docker":
+		return nil, fmt.Errorf("%w: Docker needs an image; name one in the goal's runner.image, or leave out --sandbox docker", ErrNoRunner)
+	case image != "" && r.opts.Sandbox == "bubblewrap":
+		return nil, fmt.Errorf("%w: bubblewrap cannot run the image %q; leave out --sandbox bubblewrap to use Docker", ErrNoRunner, image)
+	case image == "":
+		return r.bubblewrap(ctx)
+	}
+	return r.docker(ctx, image)
+}
+
+// noSandbox explains a sandbox's failure, unless the caller gave up first.
+func noSandbox(ctx context.Context, cause error, remedy string) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return fmt.Errorf("%w: %w; %s, or pass --sandbox none to run code that you trust with no isolation", ErrNoSandbox, cause, remedy)
+}

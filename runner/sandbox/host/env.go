@@ -1,0 +1,96 @@
+// Package host decides what a box may see of the machine that it runs on: a
+// few variables, the system's programs, and the toolchains on PATH.
+package host
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"ork/recipes/plan"
+)
+
+// Env returns a box's variables: those that every box gets, then with network
+// those that say how to reach registries, then each of more in turn.
+func Env(network bool, more ...map[string]string) map[string]string {
+	env := map[string]string{"HOME": plan.HomeDir}
+	names := []string{"LANG"}
+	if network {
+		names = slices.Concat(names, registryVariables(), fileVariables())
+	}
+	for _, name := range names {
+		if value, ok := os.LookupEnv(name); ok {
+			env[name] = value
+		}
+	}
+	for _, m := range more {
+		maps.Copy(env, m)
+	}
+	return env
+}
+
+func registryVariables() []string {
+	return []string{
+		"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy",
+		"GOPROXY", "GONOPROXY", "GOPRIVATE", "GOSUMDB", "GONOSUMDB", "GOINSECURE",
+		"PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_TRUSTED_HOST", "UV_INDEX_URL", "UV_DEFAULT_INDEX",
+		"NPM_CONFIG_REGISTRY", "npm_config_registry", "COREPACK_NPM_REGISTRY",
+	}
+}
+
+// fileVariables name certificates, or a folder of packages.
+func fileVariables() []string {
+	return []string{
+		"SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO",
+		"PIP_CERT", "PIP_FIND_LINKS", "NODE_EXTRA_CA_CERTS", "CARGO_HTTP_CAINFO",
+	}
+}
+
+// NetworkFiles returns the files and folders that the network's variables name.
+func NetworkFiles() []string {
+	var files []string
+	for _, name := range fileVariables() {
+		if file := os.Getenv(name); filepath.IsAbs(file) && exists(file) {
+			files = append(files, filepath.Clean(file))
+		}
+	}
+	return outermost(files)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// Within reports whether path is one of dirs, or lies under one.
+func Within(path string, dirs ...string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool {
+		rel, err := filepath.Rel(dir, path)
+		return err == nil && filepath.IsLocal(rel)
+	})
+}
+
+// outermost sorts paths, and drops those that lie under another.
+func outermost(paths []string) []string {
+	var kept []string
+	for _, path := range slices.Sorted(slices.Values(paths)) {
+		if !Within(path, kept...) {
+			kept = append(kept, path)
+		}
+	}
+	return kept
+}
+
+// Resolve follows the links in each path, and drops those that lead nowhere.
+func Resolve(paths ...string) []string {
+	var resolved []string
+	for _, path := range paths {
+		if abs, err := filepath.Abs(path); err == nil && path != "" {
+			if target, err := filepath.EvalSymlinks(abs); err == nil {
+				resolved = append(resolved, target)
+			}
+		}
+	}
+	return resolved
+}

@@ -1,0 +1,153 @@
+package workspace
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"ork/recipes/tree"
+)
+
+// Bounds say how much a Cache keeps.
+type Bounds struct {
+	Size int64
+	Age  time.Duration // since an entry was last used
+}
+
+// Cache keeps builds and unpacked trees, named by content. An entry appears
+// whole, by a rename, and is never written again. Processes may share a Cache.
+type Cache struct {
+	dir, scratch string
+	bounds       Bounds
+	added        atomic.Int64 // bytes, since the last pruning
+}
+
+// OpenCache opens the cache in dir. Entries are prepared in scratch, which must
+// be on the same file system.
+func OpenCache(dir, scratch string, bounds Bounds) (*Cache, error) {
+	err := errors.Join(os.MkdirAll(filepath.Join(dir, "builds"), 0o700), os.MkdirAll(filepath.Join(dir, "trees"), 0o700))
+	return &Cache{dir: dir, scratch: scratch, bounds: bounds}, err
+}
+
+// Hold keeps every process from pruning the cache until the lock is released.
+func (c *Cache) Hold(ctx context.Context) (Lock, error) {
+	return WaitLock(ctx, filepath.Join(c.dir, "cache.lock"), Shared)
+}
+
+// Tree returns the folder that holds a tree, unpacking it if need be.
+func (c *Cache) Tree(digest tree.Digest, source Tar) (string, error) {
+	dir := c.path("trees", string(digest))
+	if touch(dir) {
+		return dir, nil
+	}
+	draft, err := c.draft(func(w *writer) error {
+		_, err := w.unpack(".", source, time.Now())
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	return dir, c.commit(draft, dir)
+}
+
+// path hashes the key, which comes from a job and may hold anything.
+func (c *Cache) path(kind, key string) string {
+	sum := sha256.Sum256([]byte(key))
+	return filepath.Join(c.dir, kind, hex.EncodeToString(sum[:16]))
+}
+
+// touch marks an entry as used, and reports whether it exists.
+func touch(dir string) bool {
+	now := time.Now()
+	return os.Chtimes(dir, now, now) == nil
+}
+
+// draft returns a new scratch folder that fill has written to.
+func (c *Cache) draft(fill func(*writer) error) (string, error) {
+	dir, err := os.MkdirTemp(c.scratch, "draft")
+	if err != nil {
+		return "", err
+	}
+	root, err := os.OpenRoot(dir)
+	if err == nil {
+		defer root.Close()
+		if err = os.Chmod(dir, 0o755); err == nil {
+			err = fill(newWriter(root))
+		}
+	}
+	if err != nil {
+		_ = Remove(dir) // the scratch folder goes in the end anyway
+		return "", err
+	}
+	return dir, nil
+}
+
+// commit makes a draft the entry dir, unless another process got there first.
+func (c *Cache) commit(draft, dir string) error {
+	c.added.Add(Size(draft))
+	err := os.Rename(draft, dir)
+	if errors.Is(err, fs.ErrExist) {
+		return Remove(draft)
+	}
+	return err
+}
+
+// Prune brings the cache within its bounds, dropping what was used least
+// recently. It does nothing while the cache is held, or if little can have
+// changed since the last time.
+func (c *Cache) Prune() error {
+	stamp := filepath.Join(c.dir, "pruned")
+	if last, err := os.Stat(stamp); err == nil && time.Since(last.ModTime()) < time.Hour && c.added.Load() < c.bounds.Size/20 {
+		return nil
+	}
+	lock, err := TryLock(filepath.Join(c.dir, "cache.lock"), Exclusive)
+	if errors.Is(err, ErrLocked) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer lock.Release()
+	c.added.Store(0)
+
+	entries, err := c.byLastUse()
+	var kept int64
+	for _, e := range entries {
+		// What the last job used stays whatever its size: the next will want it.
+		idle := time.Since(e.used)
+		if kept += Size(e.dir); idle > c.bounds.Age || kept > c.bounds.Size && idle > 10*time.Minute {
+			doomed := filepath.Join(c.scratch, "pruned"+filepath.Base(e.dir))
+			err = errors.Join(err, os.Rename(e.dir, doomed), Remove(doomed))
+		}
+	}
+	return errors.Join(err, os.WriteFile(stamp, []byte(time.Now().Format(time.RFC3339)), 0o600))
+}
+
+type cached struct {
+	dir  string
+	used time.Time
+}
+
+// byLastUse lists the entries, the latest first.
+func (c *Cache) byLastUse() ([]cached, error) {
+	var all []cached
+	for _, kind := range []string{"builds", "trees"} {
+		entries, err := os.ReadDir(filepath.Join(c.dir, kind))
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range entries {
+			if info, err := e.Info(); err == nil {
+				all = append(all, cached{filepath.Join(c.dir, kind, e.Name()), info.ModTime()})
+			}
+		}
+	}
+	slices.SortFunc(all, func(a, b cached) int { return b.used.Compare(a.used) })
+	return all, nil
+}

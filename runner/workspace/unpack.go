@@ -1,0 +1,95 @@
+package workspace
+
+import (
+	"archive/tar"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// Tar writes a tree to w as a tar stream.
+type Tar func(w io.Writer) error
+
+// unpack writes a tree into the folder at, and returns its paths, with the
+// folders that they imply.
+func (w *writer) unpack(at string, source Tar, modified time.Time) (map[string]bool, error) {
+	r, pw := io.Pipe()
+	written := make(chan error, 1)
+	go func() {
+		err := source(pw)
+		pw.CloseWithError(err)
+		written <- err
+	}()
+	isFolder, err := w.readTar(at, tar.NewReader(r), modified)
+	if err != nil {
+		r.Close()
+		<-written
+		return nil, err
+	}
+	_, _ = io.Copy(io.Discard, r) // padding; an error comes by way of written
+	return isFolder, <-written
+}
+
+func (w *writer) readTar(at string, r *tar.Reader, modified time.Time) (map[string]bool, error) {
+	isFolder := map[string]bool{}
+	for {
+		h, err := r.Next()
+		if errors.Is(err, io.EOF) {
+			return isFolder, w.folder(at)
+		} else if err != nil {
+			return nil, err
+		}
+		name := strings.TrimSuffix(h.Name, "/")
+		if err := claim(isFolder, name, h.Typeflag == tar.TypeDir); err != nil {
+			return nil, err
+		}
+		switch to := path.Join(at, name); h.Typeflag {
+		case tar.TypeDir:
+			err = w.folder(to)
+		case tar.TypeSymlink:
+			err = w.link(to, h.Linkname)
+		case tar.TypeReg:
+			mode := fs.FileMode(0o644)
+			if h.Mode&0o100 != 0 {
+				mode = 0o755
+			}
+			err = w.file(to, r, mode, modified)
+		default:
+			err = &Refusal{name, "is not a file, folder or link"}
+		}
+		if err != nil {
+			return nil, unnameable(name, err)
+		}
+	}
+}
+
+// claim records a path, unless it leads outside the tree or through a link.
+func claim(isFolder map[string]bool, name string, folder bool) error {
+	if name == "." || name == ".." || path.Clean(name) != name || path.IsAbs(name) || strings.HasPrefix(name, "../") {
+		return &Refusal{name, "is not a path inside the tree"}
+	}
+	if strings.Count(name, "/") >= maxDepth-1 {
+		return &Refusal{name, fmt.Sprintf("is more than %d folders deep", maxDepth-2)}
+	}
+	for p := name; p != "."; p, folder = path.Dir(p), true {
+		if was, seen := isFolder[p]; seen && (!was || !folder) {
+			return &Refusal{name, fmt.Sprintf("clashes with %.200q in the same tree", p)}
+		}
+		isFolder[p] = folder
+	}
+	return nil
+}
+
+// unnameable blames the tree for what git can store and a disk cannot.
+func unnameable(name string, err error) error {
+	if errors.Is(err, syscall.ENAMETOOLONG) || errors.Is(err, syscall.ENOENT) && errors.As(err, new(*os.LinkError)) {
+		return &Refusal{name, "has a name or target that the file system cannot hold"}
+	}
+	return err
+}
