@@ -21,9 +21,9 @@ func (t *Trial) right() bool { return t.gap() == "" && (t.Score > 0 || t.Output 
 
 // correctness watches whether the base works and whether the head is as right.
 type correctness struct {
-	everyCase bool      // a pass needs a pair of each case
-	dockets   []*docket // one for each fault; none if Unchecked
-	cases     []coverage
+	checked bool
+	dockets []*docket // one for each fault, if checked
+	cases   []coverage
 
 	seen       int // cases with a pair
 	worked     int // cases on which the base has worked
@@ -34,9 +34,9 @@ type correctness struct {
 type coverage struct{ seen, worked bool }
 
 func newCorrectness(d Design) *correctness {
-	checked := d.Correctness != Unchecked
-	c := &correctness{everyCase: checked || len(d.Claims) == 0, cases: make([]coverage, d.Cases)}
-	if checked {
+	// With no claim to stand in for it, correctness is all there is to judge.
+	c := &correctness{checked: d.Correctness != Unchecked || len(d.Claims) == 0, cases: make([]coverage, d.Cases)}
+	if c.checked {
 		for f := range faults {
 			c.dockets = append(c.dockets, newDocket(f, d.Cases))
 		}
@@ -46,7 +46,7 @@ func newCorrectness(d Design) *correctness {
 
 func (c *correctness) observe(p *Pair) {
 	gap, worked := p.Base.Gap, p.Base.Gap == ""
-	if c.dockets != nil {
+	if c.checked {
 		gap, worked = p.Base.gap(), p.Base.right()
 	}
 	cov := &c.cases[p.Case]
@@ -85,7 +85,7 @@ func (c *correctness) extend() {
 
 // incomparable counts the cases on which the base disagrees with itself.
 func (c *correctness) incomparable() int {
-	if c.dockets == nil {
+	if !c.checked {
 		return 0
 	}
 	return c.dockets[otherOutput].flaky
@@ -111,7 +111,7 @@ func (c *correctness) blind() Reason {
 func (c *correctness) hopeless() bool { return c.incomparable() == len(c.cases) }
 
 // incomplete reports whether a case that must be seen has not been.
-func (c *correctness) incomplete() bool { return c.everyCase && c.seen < len(c.cases) }
+func (c *correctness) incomplete() bool { return c.checked && c.seen < len(c.cases) }
 
 func (c *correctness) convicted() bool {
 	return slices.ContainsFunc(c.dockets, func(d *docket) bool { return d.convicted })

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 )
 
@@ -73,7 +74,7 @@ type inquiry struct {
 	index   int
 	seed    int64
 	grade   float64 // the base's, on that seed
-	output  string  // likewise
+	output  string  // the base's latest, on that seed
 	crashed bool    // the head did
 
 	repeats    int
@@ -137,6 +138,9 @@ func (d *docket) observe(p *Pair) {
 		d.pooled.add(base, head)
 	}
 	d.watchBase(r, base, sameSeed)
+	if sameSeed {
+		in.output = p.Base.Output
+	}
 	switch {
 	case head >= base:
 		if in != nil {
@@ -173,9 +177,14 @@ func (d *docket) watchBase(r *record, grade float64, sameSeed bool) {
 	}
 }
 
+// persistent reports whether every repeat has shown the fault in the head alone.
+func (r *record) persistent() bool { return !r.flaky && r.inquiry.reproduced == r.inquiry.repeats }
+
 func (d *docket) judge(r *record) {
 	in := r.inquiry
-	persists := !r.flaky && in.reproduced >= probes && in.reproduced == in.repeats
+	// A flaky case reproduces a fault by luck at most one time in four, so
+	// four times the flaky cases call for one more repeat.
+	persists := r.persistent() && in.reproduced >= probes+bits.Len(uint(d.flaky/2))/2
 	if persists || r.lnOdds() >= math.Log(caseOdds*float64(1+d.flaky)) {
 		in.proved = true
 	}
@@ -210,6 +219,9 @@ func (d *docket) slots(in *inquiry) []Slot {
 	slot := Slot{Purpose: Repeat, Case: in.index, Seed: in.seed}
 	if in.repeats < probes {
 		return slices.Repeat([]Slot{slot}, probes-in.repeats)
+	}
+	if d.cases[in.index].persistent() {
+		return []Slot{slot}
 	}
 	if d.fault != otherOutput {
 		slot.Seed = 0

@@ -112,14 +112,13 @@ func (m *measures) bets(r *round, h hurdle, clip *clipper) (x, y float64) {
 	return x, -x
 }
 
-func (m *measures) observe(o observation, endsRound bool) (x, y float64, ok bool) {
-	m.next.add(o)
-	if !endsRound {
-		return 0, 0, false
-	}
-	x, y = m.bets(&m.next, m.hurdle(m.claim.threshold()), &m.clip)
+func (m *measures) observe(o observation) { m.next.add(o) }
+
+func (m *measures) settle(pro, con *wealth) {
+	x, y := m.bets(&m.next, m.hurdle(m.claim.threshold()), &m.clip)
+	pro.bet(x)
+	con.bet(y)
 	m.rounds, m.next = append(m.rounds, m.next), round{}
-	return x, y, true
 }
 
 func (m *measures) replay(threshold float64, bet func(x, y float64)) {

@@ -99,7 +99,7 @@ func (g *Gate) extra() []Slot {
 
 // owed is how many more pairs of rounds correctness wants.
 func (g *Gate) owed() int {
-	if g.right.blind() == "" && (!g.right.everyCase || g.failed() != nil) {
+	if g.right.blind() == "" && (!g.right.checked || g.failed() != nil) {
 		return 0
 	}
 	return max(g.floor*g.design.Cases-g.read, 0)

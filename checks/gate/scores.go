@@ -4,10 +4,15 @@ import "math"
 
 // scores bets on each pair's difference in score.
 type scores struct {
-	claim      Claim
-	gains      []span
-	base, head float64 // sums over the pairs in which the base has a score
-	summed     int
+	claim        Claim
+	gains        []span
+	all, settled scoreSums
+}
+
+// scoreSums counts pairs, and sums those in which the base has a score.
+type scoreSums struct {
+	pairs, summed int
+	base, head    float64
 }
 
 // span is a pair's gain as each side of the bet must take it. Both are NaN if
@@ -32,7 +37,7 @@ func (c Claim) worstScore() float64 {
 	return 1
 }
 
-func (s *scores) observe(o observation, _ bool) (x, y float64, ok bool) {
+func (s *scores) observe(o observation) {
 	c, worst := s.claim, s.claim.worstScore()
 	var g span
 	switch {
@@ -48,17 +53,26 @@ func (s *scores) observe(o observation, _ bool) (x, y float64, ok bool) {
 		}
 		gain := c.gain(o.base, o.head)
 		g = span{gain, gain}
-		s.base += o.base
-		s.head += o.head
-		s.summed++
+		s.all.base += o.base
+		s.all.head += o.head
+		s.all.summed++
 	}
 	s.gains = append(s.gains, g)
-	x, y = scoreBets(g.least, g.most, c.threshold())
-	return x, y, true
+	s.all.pairs++
+}
+
+func (s *scores) settle(pro, con *wealth) {
+	threshold := s.claim.threshold()
+	for _, g := range s.gains[s.settled.pairs:] {
+		x, y := scoreBets(g.least, g.most, threshold)
+		pro.bet(x)
+		con.bet(y)
+	}
+	s.settled = s.all
 }
 
 func (s *scores) replay(threshold float64, bet func(x, y float64)) {
-	for _, g := range s.gains {
+	for _, g := range s.gains[:s.settled.pairs] {
 		bet(scoreBets(g.least, g.most, threshold))
 	}
 }
@@ -66,6 +80,7 @@ func (s *scores) replay(threshold float64, bet func(x, y float64)) {
 func (s *scores) best() (x, y float64) { return scoreBets(1, -1, s.claim.threshold()) }
 
 func (s *scores) estimate() estimate {
-	base, head := s.base/float64(s.summed), s.head/float64(s.summed)
+	n := float64(s.settled.summed)
+	base, head := s.settled.base/n, s.settled.head/n
 	return estimate{base: base, head: head, effect: s.claim.gain(base, head), summed: math.NaN(), spread: 0.5}
 }

@@ -17,9 +17,10 @@ const (
 // bettor turns observations into bets: x backs the claim and y opposes it.
 // Each is at least -1, and pays nothing on average to the side that is wrong.
 type bettor interface {
-	// observe reports ok if the pair completes a bet.
-	observe(o observation, endsRound bool) (x, y float64, ok bool)
-	// replay gives the bets so far as they would be for another threshold.
+	observe(o observation)
+	// settle pays out on what was observed since it was last called.
+	settle(pro, con *wealth)
+	// replay gives the settled bets as they would be for another threshold.
 	replay(threshold float64, bet func(x, y float64))
 	// best is the most that a bet can pay.
 	best() (x, y float64)
@@ -61,14 +62,12 @@ func (s *sequential) budget(p pace) int {
 
 func (s *sequential) observe(o observation, p progress) decision {
 	endsRound := p.at == 0
-	if x, y, ok := s.bettor.observe(o, endsRound); ok {
-		s.pro.bet(x)
-		s.con.bet(y)
-	}
+	s.bettor.observe(o)
 	// Cases differ, so only a whole round of a fixed set is a fair bet.
 	if !endsRound && !s.once() {
 		return decision{}
 	}
+	s.bettor.settle(&s.pro, &s.con)
 	pro, con := s.pro.evidence(), s.con.evidence()
 	switch {
 	case con >= baseBar:
@@ -101,46 +100,35 @@ func (s *sequential) left(p progress) int {
 
 func (s *sequential) soonest(p progress) (toFail, toDecide int) {
 	x, y := s.bettor.best()
-	left := s.left(p)
 	if s.once() {
-		toFail = s.con.reach(baseBar, y, left)
-		return toFail, s.pro.reach(s.claim.bar(), x, toFail)
+		toFail = s.con.reach(baseBar, growth(y, 1), s.left(p))
+		return toFail, s.pro.reach(s.claim.bar(), growth(x, 1), toFail)
 	}
-	per := s.pairsPerBet()
-	begun := p.at % per // pairs read of a bet that is not yet settled
-	rounds := func(w *wealth, bar, best float64) int {
-		bets := w.reach(bar, best, (left+begun)/per)
-		return (p.at - begun + bets*per + s.cases - 1) / s.cases
-	}
-	fail := rounds(&s.con, baseBar, y)
-	decide := min(fail, rounds(&s.pro, s.claim.bar(), x))
-	if s.claim.Aim == Improve {
-		decide = s.soonestNoSign(p, decide)
+	bets := s.cases / s.pairsPerBet() // in a round
+	fail := s.con.reach(baseBar, growth(y, bets), (s.left(p)+p.at)/s.cases)
+	decide := s.pro.reach(s.claim.bar(), growth(x, bets), fail)
+	if s.claim.Aim == Improve && decide > 1 {
+		decide = s.soonestNoSign(p, growth(-1, bets), growth(min(x, y), bets), decide)
 	}
 	return fail*s.cases - p.at, decide*s.cases - p.at
 }
 
 // soonestNoSign is the fewest rounds, up to most, after which the claim could
-// be given up. The richer side can sink no faster than by losing every bet,
-// and what one side loses the other partly wins.
-func (s *sequential) soonestNoSign(p progress, most int) int {
-	if most == 1 {
-		return 1
+// be given up. The richer side sinks no faster than by losing every round.
+// And one side wins what the other loses, so their geometric mean, which the
+// richer is above, sinks no faster than by a round lost and a round won.
+func (s *sequential) soonestNoSign(p progress, lost, won [5]float64, most int) int {
+	pro, con, mean := s.pro, s.con, wealth{}
+	var split [5]float64
+	for i := range split {
+		mean.fraction[i] = math.Sqrt(math.Ldexp(pro.fraction[i]*con.fraction[i], pro.power[i]+con.power[i]))
+		split[i] = math.Sqrt(lost[i] * won[i])
 	}
-	pro, con, both := s.pro, s.con, newWealth()
-	for i := range both.fraction {
-		both.fraction[i] = math.Sqrt(math.Ldexp(pro.fraction[i]*con.fraction[i], pro.power[i]+con.power[i]))
-	}
-	x, y := s.bettor.best()
 	for rounds := 1; rounds < most; rounds++ {
-		for range s.cases / s.pairsPerBet() {
-			pro.bet(-1)
-			con.bet(-1)
-			for i, stake := range stakes() {
-				both.fraction[i] *= math.Sqrt((1 - stake) * (1 + stake*min(x, y)))
-			}
-		}
-		if max(pro.evidence(), con.evidence(), both.evidence()) < promise(p.rounds+rounds, s.budget(p.pace)) {
+		pro.grow(lost)
+		con.grow(lost)
+		mean.grow(split)
+		if max(pro.evidence(), con.evidence(), mean.evidence()) < promise(p.rounds+rounds, s.budget(p.pace)) {
 			return rounds
 		}
 	}

@@ -38,6 +38,7 @@ const (
 	Conflict    Reason = "conflict"
 	BuildFailed Reason = "build_failed"
 	NoRunner    Reason = "no_runner"
+	NotAsked    Reason = "not_asked"
 )
 
 // Kind is the statistical nature of a metric.

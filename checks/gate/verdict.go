@@ -72,7 +72,10 @@ func (g *Gate) status() status {
 		if g.owed() == 0 {
 			return status{decision: unmeasured(reason), final: g.right.hopeless()}
 		}
-		if !g.stopped || g.trials+g.voids == 0 {
+		if g.stopped && g.trials == 0 && g.voids > 0 {
+			return status{decision: unmeasured(Missing)}
+		}
+		if !g.stopped || g.rounds() == 0 {
 			reason = Budget
 		}
 		return status{decision: unmeasured(reason), running: !g.stopped}

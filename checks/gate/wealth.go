@@ -19,6 +19,21 @@ type wealth struct {
 
 func newWealth() wealth { return wealth{fraction: [5]float64{1, 1, 1, 1, 1}} }
 
+// growth is what n bets that pay x multiply each holding by, up to a limit
+// that keeps it finite.
+func growth(x float64, n int) (factors [5]float64) {
+	const limit = 0x1p500
+	for i, stake := range stakes() {
+		factors[i] = 1
+		for f, n := 1+float64(stake*x), n; n > 0; f, n = min(f*f, limit), n/2 {
+			if n%2 == 1 {
+				factors[i] = min(factors[i]*f, limit)
+			}
+		}
+	}
+	return factors
+}
+
 // bet settles a bet that pays x, which is at least -1, for each unit staked.
 func (w *wealth) bet(x float64) {
 	if x == 0 {
@@ -26,14 +41,26 @@ func (w *wealth) bet(x float64) {
 	}
 	for i, stake := range stakes() {
 		// The conversion forbids a fused multiply-add, which rounds otherwise.
-		f := w.fraction[i] * (1 + float64(stake*x))
-		if f > 0x1p300 || f < 0x1p-300 {
-			var p int
-			f, p = math.Frexp(f)
-			w.power[i] += p
-		}
-		w.fraction[i] = f
+		w.scale(i, 1+float64(stake*x))
 	}
+}
+
+func (w *wealth) grow(factors [5]float64) {
+	for i, f := range factors {
+		w.scale(i, f)
+	}
+}
+
+func (w *wealth) scale(i int, factor float64) {
+	if w.fraction[i] *= factor; w.fraction[i] > 0x1p300 || w.fraction[i] < 0x1p-300 {
+		w.normalize(i)
+	}
+}
+
+func (w *wealth) normalize(i int) {
+	fraction, power := math.Frexp(w.fraction[i])
+	w.fraction[i] = fraction
+	w.power[i] += power
 }
 
 // evidence may be infinite; ln never is.
@@ -57,11 +84,11 @@ func (w *wealth) logs() (logs [5]float64) {
 
 func (w *wealth) ln() float64 { return lnMean(w.logs()) }
 
-// reach is how many bets that pay x bring the evidence to bar, up to most.
-func (w *wealth) reach(bar, x float64, most int) int {
+// reach is how many steps of such growth bring the evidence to bar, up to most.
+func (w *wealth) reach(bar float64, step [5]float64, most int) int {
 	future := *w
 	for n := 1; n < most; n++ {
-		if future.bet(x); future.evidence() >= bar {
+		if future.grow(step); future.evidence() >= bar {
 			return n
 		}
 	}
@@ -77,9 +104,9 @@ func (w *wealth) more(bar float64, xs []float64, shift float64) int {
 		future.bet(x + shift)
 	}
 	best, goal, held := math.Inf(1), math.Log(bar*float64(len(w.fraction))), w.logs()
-	for i, growth := range future.logs() {
-		if growth > 0 {
-			best = min(best, (goal-held[i])/growth*float64(len(xs)))
+	for i, gained := range future.logs() {
+		if gained > 0 {
+			best = min(best, (goal-held[i])/gained*float64(len(xs)))
 		}
 	}
 	if best > farthest {
