@@ -88,14 +88,14 @@ func TestUninstalled(t *testing.T) {
 func TestEnterpriseServer(t *testing.T) {
 	w := newWorld(t)
 	w.open(w.hub.URL + "/api/v3/")
-	check(t, w.Ready(t.Context(), w.propose("ork/g/1"), ""))
+	check(t, w.Ready(t.Context(), w.propose(), ""))
 	equal(t, "calls to GraphQL", w.hub.Requests("POST /api/graphql"), 1)
 	equal(t, "calls outside /api/v3", w.hub.Requests(" /repos/"), 0)
 }
 
 func TestTokensAreReusedAndRenewed(t *testing.T) {
 	w := newWorld(t)
-	p := w.propose("ork/g/1")
+	p := w.propose()
 	equal(t, "tokens", len(w.hub.Tokens()), 1)
 
 	w.hub.ExpireTokens()

@@ -12,7 +12,7 @@ import (
 
 func TestPulls(t *testing.T) {
 	w := newWorld(t)
-	ours := w.propose("ork/g/1")
+	ours := w.propose()
 	closed := w.theirs("person", "abandoned")
 	w.remote.Close("person", closed.Number)
 	bots := w.theirs("other[bot]", "ork/g/2")
@@ -47,7 +47,7 @@ func TestPulls(t *testing.T) {
 func TestProposeOpensOnce(t *testing.T) {
 	w := newWorld(t)
 	w.hub.LoseNextReply("POST .*/pulls")
-	first := w.propose("ork/g/1")
+	first := w.propose()
 	again := func() forge.Pull {
 		p, err := w.Propose(t.Context(), proposal("ork/g/1"))
 		check(t, err)
@@ -83,7 +83,7 @@ func TestProposeAdoptsNobodyElses(t *testing.T) {
 	wantFailure(t, err, "person has opened #2 from ork's branch ork/g/1: close it")
 
 	w.remote.Close("person", theirs.Number)
-	equal(t, "number", w.propose("ork/g/1").Number, 3)
+	equal(t, "number", w.propose().Number, 3)
 }
 
 func TestProposeCutsText(t *testing.T) {
@@ -97,7 +97,7 @@ func TestProposeCutsText(t *testing.T) {
 
 func TestReady(t *testing.T) {
 	w := newWorld(t)
-	p := w.propose("ork/g/1")
+	p := w.propose()
 	w.hub.FailNext("POST /graphql", http.StatusBadGateway)
 	wantFailure(t, w.Ready(t.Context(), p, "10% faster"), "502")
 	for range 2 {
@@ -118,7 +118,7 @@ func mergeable(t *testing.T) (w *world, p forge.Pull, base string) {
 	t.Helper()
 	w = newWorld(t)
 	w.remote.Protect(mainBranch, "ork/gate")
-	p = w.propose("ork/g/1")
+	p = w.propose()
 	check(t, w.Ready(t.Context(), p, ""))
 	w.report(p, gate.Passed, "Faster")
 	return w, p, w.remote.Tip(mainBranch)

@@ -40,7 +40,7 @@ func (w *world) wantComments(number int, want ...string) {
 
 func TestReportUpdatesARunUntilItIsCompleted(t *testing.T) {
 	w := newWorld(t)
-	p := w.propose("ork/g/1")
+	p := w.propose()
 	w.report(p, "", "Round 1")
 	w.report(p, "", "Round 2")
 	w.wantRuns(p, "in_progress Round 2")
@@ -57,7 +57,7 @@ func TestReportUpdatesARunUntilItIsCompleted(t *testing.T) {
 
 func TestUnchangedReportIsFree(t *testing.T) {
 	w := newWorld(t)
-	p := w.propose("ork/g/1")
+	p := w.propose()
 	long := strings.Repeat("é\xff語 ", 20000)
 	checks := []forge.Check{{Name: "ork/gate"}, {Name: "ork/critic", State: gate.Passed, Title: long, Summary: long}}
 	report := func() { check(t, w.Report(t.Context(), p, checks, long)) }
@@ -70,7 +70,7 @@ func TestUnchangedReportIsFree(t *testing.T) {
 
 func TestReportCutsByBytesOnARuneBoundary(t *testing.T) {
 	w := newWorld(t)
-	p := w.propose("ork/g/1")
+	p := w.propose()
 	for pad := range utf8.UTFMax {
 		text := strings.Repeat("x", pad) + strings.Repeat("🙂", 20000)
 		check(t, w.Report(t.Context(), p, []forge.Check{{Name: "ork/gate", Title: text, Summary: text}}, text))
@@ -85,7 +85,7 @@ func TestReportCutsByBytesOnARuneBoundary(t *testing.T) {
 
 func TestChecksAreOursAndTheNewest(t *testing.T) {
 	w := newWorld(t)
-	p := w.propose("ork/g/1")
+	p := w.propose()
 	for _, c := range []githubtest.Check{
 		{App: githubtest.AppID, Name: "ork/gate", Conclusion: "success", Title: "Old"},
 		{App: githubtest.AppID, Name: "ork/critic", Conclusion: "neutral"},
@@ -111,7 +111,7 @@ func TestChecksAreOursAndTheNewest(t *testing.T) {
 
 func TestRerunGetsOneFreshRun(t *testing.T) {
 	w := newWorld(t)
-	p := w.propose("ork/g/1")
+	p := w.propose()
 	w.report(p, gate.Failed, "Slower")
 	w.Forget(p.Head)
 	w.hub.LoseNextReply("POST .*/check-runs")
@@ -123,7 +123,7 @@ func TestRerunGetsOneFreshRun(t *testing.T) {
 
 func TestRerunLeavesARunningCheckToFinish(t *testing.T) {
 	w := newWorld(t)
-	p := w.propose("ork/g/1")
+	p := w.propose()
 	w.report(p, "", "Round 1")
 	check(t, w.Report(t.Context(), p, []forge.Check{{Name: "ork/critic", State: gate.Passed, Title: "Fine"}}, ""))
 	w.Forget(p.Head)
@@ -134,7 +134,7 @@ func TestRerunLeavesARunningCheckToFinish(t *testing.T) {
 
 func TestLostReplyLeavesNoStalePass(t *testing.T) {
 	w := newWorld(t)
-	p := w.propose("ork/g/1")
+	p := w.propose()
 	w.report(p, gate.Failed, "Slower")
 	w.hub.LoseNextReply("POST .*/check-runs")
 	wantFailure(t, w.Report(t.Context(), p, []forge.Check{{Name: "ork/gate", State: gate.Passed}}, ""), "502")
@@ -144,7 +144,7 @@ func TestLostReplyLeavesNoStalePass(t *testing.T) {
 
 func TestConcurrentReportsPostOnce(t *testing.T) {
 	w := newWorld(t)
-	p := w.propose("ork/g/1")
+	p := w.propose()
 	var wg sync.WaitGroup
 	for range 4 {
 		wg.Go(func() {
@@ -161,7 +161,7 @@ func TestConcurrentReportsPostOnce(t *testing.T) {
 func TestOneCommentIsEditedInPlace(t *testing.T) {
 	const marker = "<!-- ork:report -->"
 	w := newWorld(t)
-	p := w.propose("ork/g/1")
+	p := w.propose()
 	w.hub.SetPageSize(2)
 	say := func(text string) error { return w.Report(t.Context(), p, nil, text) }
 	w.remote.Comment("ork", p.Number, marker+"\nA person.")

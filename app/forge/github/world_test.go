@@ -76,7 +76,9 @@ func proposal(branch string) forge.Proposal {
 	return forge.Proposal{Branch: branch, Base: mainBranch, Title: "Try " + branch, Body: "Why."}
 }
 
-func (w *world) propose(branch string) forge.Pull {
+// propose opens a pull request from the branch ork/g/1.
+func (w *world) propose() forge.Pull {
+	const branch = "ork/g/1"
 	w.t.Helper()
 	w.remote.Commit(githubtest.Bot, branch, "Improve", githubtest.Files{"b.txt": branch})
 	p, err := w.Propose(w.t.Context(), proposal(branch))

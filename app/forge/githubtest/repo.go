@@ -14,7 +14,7 @@ import (
 const (
 	// Main is every repository's default branch.
 	Main = "main"
-	// Deleted, as a file's content in a commit, removes the file.
+	// Deleted removes a file when a commit gives it as the content.
 	Deleted = "\x00deleted"
 )
 
