@@ -81,14 +81,3 @@ func (r *Repo) MergedBy(ctx context.Context, head, tip string) (string, error) {
 	}
 	return out[strings.LastIndexByte(out, '\n')+1:], nil
 }
-
-// Trailers returns the values of a trailer, newest first, in at most the last
-// limit commits that have it. A limit of 0 means all.
-func (r *Repo) Trailers(ctx context.Context, tip, key string, limit int) ([]string, error) {
-	args := []string{"rev-list", "--first-parent", "--no-commit-header", "--grep=^" + key + ": ", "--format=%(trailers:key=" + key + ",valueonly)"}
-	if limit > 0 {
-		args = append(args, fmt.Sprint("--max-count=", limit))
-	}
-	out, err := r.run(ctx, append(args, tip)...)
-	return strings.Fields(out), err
-}

@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"strings"
 
+	"ork/app/ledger"
 	"ork/app/queue"
 )
 
 // ledgerRef is pushed to after every batch of trials. Waking on that would have
 // ork chase its own tail.
-const ledgerRef = "refs/heads/ork-ledger"
+const ledgerRef = "refs/heads/" + ledger.Branch
 
 // payload is the little that ork reads of any webhook, so that a change to the
 // hundreds of other fields cannot make one unreadable.

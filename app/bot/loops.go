@@ -1,0 +1,43 @@
+package bot
+
+import (
+	"ork/app/forge"
+	"ork/app/git"
+	"ork/app/improve"
+	"ork/app/ledger"
+	"ork/app/measure"
+	"ork/app/review"
+	"ork/checks/report"
+)
+
+// Loops is ork's loops for one repository. A local clone and the App differ
+// only in the forge under them and in what wakes them.
+type Loops struct {
+	Ledger   *ledger.Ledger
+	Measurer *measure.Measurer
+	Reviewer *review.Reviewer
+	Improver *improve.Improver
+}
+
+// Setting is what the loops stand on.
+type Setting struct {
+	Repo    *git.Repo
+	Forge   forge.Forge
+	Pool    measure.Pool
+	By      git.Identity
+	Venue   report.Venue
+	Measure measure.Options
+	Staged  bool // as in improve.Improver
+}
+
+// NewLoops wires the loops together.
+func NewLoops(s Setting) Loops {
+	l := Loops{Ledger: ledger.New(s.Repo, s.Forge, s.By)}
+	l.Measurer = measure.New(l.Ledger, s.Pool, s.Measure)
+	l.Reviewer = review.New(s.Repo, s.Forge, l.Ledger, l.Measurer, s.Venue)
+	l.Improver = &improve.Improver{
+		Repo: s.Repo, Forge: s.Forge, Ledger: l.Ledger, Pool: s.Pool, Measurer: l.Measurer, Reviewer: l.Reviewer,
+		By: s.By, Staged: s.Staged,
+	}
+	return l
+}

@@ -1,0 +1,109 @@
+// Package local makes a plain clone a forge. A pull request there is only a
+// branch, and a merge moves another branch. It never touches the working tree,
+// the index, or a branch that is checked out.
+package local
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"ork/app/forge"
+	"ork/app/git"
+)
+
+// Forge is a local clone.
+type Forge struct {
+	repo *git.Repo
+	by   git.Identity
+}
+
+// New returns the forge of a clone, which commits as by.
+func New(repo *git.Repo, by git.Identity) *Forge { return &Forge{repo: repo, by: by} }
+
+const origin = "refs/remotes/origin/"
+
+// DefaultBranch is origin's default branch, or else main, master or trunk, or
+// else the current branch.
+func (f *Forge) DefaultBranch(ctx context.Context) (string, error) {
+	names := []string{f.symbolic(ctx, origin+"HEAD", origin), "main", "master", "trunk", f.symbolic(ctx, "HEAD", "refs/heads/")}
+	for _, name := range names {
+		if name == "" {
+			continue
+		}
+		if tip, err := f.Tip(ctx, name); tip != "" || err != nil {
+			return name, err
+		}
+	}
+	return "", errors.New("this clone has no default branch; commit your project on a branch named main")
+}
+
+// symbolic returns the branch that a symbolic ref points at, or "".
+func (f *Forge) symbolic(ctx context.Context, ref, prefix string) string {
+	target, _ := f.repo.Run(ctx, git.Cmd{Args: []string{"symbolic-ref", "--quiet", ref}}) // fails if it is not one
+	return strings.TrimPrefix(target, prefix)
+}
+
+// Tip falls back on origin's branch, as `git switch` does, so that a fresh
+// clone sees the ledger that the App wrote.
+func (f *Forge) Tip(ctx context.Context, branch string) (string, error) {
+	if tip, err := f.repo.Tip(ctx, branch); tip != "" || err != nil {
+		return tip, err
+	}
+	return f.repo.Resolve(ctx, origin+branch)
+}
+
+// Move moves a local branch, creating it if so far only origin has it.
+func (f *Forge) Move(ctx context.Context, branch, from, to string) error {
+	err := f.repo.Move(ctx, branch, from, to)
+	if errors.Is(err, git.ErrMoved) && from != "" {
+		if theirs, _ := f.repo.Resolve(ctx, origin+branch); theirs == from {
+			err = f.repo.Move(ctx, branch, "", to)
+		}
+	}
+	if errors.Is(err, git.ErrMoved) {
+		return forge.ErrStale
+	}
+	return err
+}
+
+// Propose reads the state of the branch: merged if its base holds it, closed
+// if it was deleted, and otherwise open.
+func (f *Forge) Propose(ctx context.Context, p forge.Proposal) (forge.Pull, error) {
+	pull := forge.Pull{State: forge.Closed, Title: p.Title, Ours: true, Branch: p.Branch, Base: p.Base}
+	var err error
+	if pull.Head, err = f.Tip(ctx, p.Branch); pull.Head == "" {
+		return pull, err
+	}
+	base, err := f.Tip(ctx, p.Base)
+	if base == "" {
+		return pull, err
+	}
+	pull.State = forge.Open
+	if pull.MergeCommit, err = f.repo.MergedBy(ctx, pull.Head, base); pull.MergeCommit != "" {
+		pull.State = forge.Merged
+	}
+	return pull, err
+}
+
+// Merge writes a merge commit on the pull request's base.
+func (f *Forge) Merge(ctx context.Context, p forge.Pull, base, message string) (string, error) {
+	merged, err := f.repo.Merge(ctx, base, p.Head)
+	if err != nil {
+		return "", err
+	}
+	commit, err := f.repo.CommitTree(ctx, merged, f.by, message, base, p.Head)
+	if err != nil {
+		return "", err
+	}
+	return commit, f.Move(ctx, p.Base, base, commit)
+}
+
+// Report has nowhere to post: in a clone, the terminal shows the verdict.
+func (*Forge) Report(context.Context, forge.Pull, []forge.Check, string) error { return nil }
+
+// Ready has nothing to do, since a branch is never a draft.
+func (*Forge) Ready(context.Context, forge.Pull, string) error { return nil }
+
+// Close leaves the branch for people to look at. The ledger says that it lost.
+func (*Forge) Close(context.Context, forge.Pull) error { return nil }

@@ -1,0 +1,122 @@
+package improve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"ork/app/git"
+	"ork/app/measure"
+	"ork/app/review"
+	"ork/recipes/config"
+)
+
+// BestBranch is where a goal's winners gather when iterations are staged.
+func BestBranch(goal string) string { return "ork/" + goal + "/best" }
+
+// Goals returns the default branch's goals that have a proposer, or the one
+// goal that is named.
+func (im *Improver) Goals(ctx context.Context, name string) ([]string, error) {
+	_, tip, err := im.trunk(ctx)
+	if err != nil {
+		return nil, err
+	}
+	files, err := im.Repo.Files(ctx, tip)
+	if err != nil {
+		return nil, err
+	}
+	rules, err := measure.LoadRules(files)
+	if err != nil {
+		return nil, err
+	}
+	if name != "" {
+		_, err := proposable(rules.Config, name)
+		return []string{name}, err
+	}
+	var names []string
+	var refusals error
+	for _, goal := range rules.Config.Goals {
+		if _, err := proposable(rules.Config, goal.Name); err != nil {
+			refusals = errors.Join(refusals, err)
+		} else {
+			names = append(names, goal.Name)
+		}
+	}
+	if len(names) == 0 {
+		return nil, refusals
+	}
+	return names, nil
+}
+
+// proposable returns a goal if iterations can be run on it.
+func proposable(cfg *config.Config, name string) (*config.Goal, error) {
+	goal, err := cfg.Goal(name)
+	if err != nil {
+		return nil, review.Refuse(err)
+	}
+	mistake := &config.Error{File: config.Path, Line: goal.Line}
+	switch _, improves := goal.Improves(); {
+	case !improves:
+		mistake.Problem, mistake.Fix = "goal "+name+" only guards", "give it `edit` and a metric with `improve`"
+	case goal.Proposer.Model != "":
+		mistake.Problem, mistake.Fix = "this ork can't run a model as the proposer of goal "+name, "use `proposer: {command: ...}` or `proposer: {tune: ...}`"
+	case goal.Proposer.Command == "" && goal.Proposer.Tune == nil:
+		mistake.Problem, mistake.Fix = "goal "+name+" has no proposer", "add `proposer: {command: ...}` or `proposer: {tune: ...}`"
+	default:
+		return goal, nil
+	}
+	return nil, mistake
+}
+
+func (im *Improver) trunk(ctx context.Context) (branch, tip string, err error) {
+	if branch, err = im.Forge.DefaultBranch(ctx); err != nil {
+		return "", "", err
+	}
+	if tip, err = im.Forge.Tip(ctx, branch); err == nil && tip == "" {
+		err = review.Refuse(fmt.Errorf("the branch %s has no commit yet", branch))
+	}
+	return branch, tip, err
+}
+
+// incumbent returns the branch that a goal's iterations build on, and its tip.
+// A staged branch first takes in what is new on the default branch.
+func (im *Improver) incumbent(ctx context.Context, goal string) (branch, tip string, err error) {
+	trunk, latest, err := im.trunk(ctx)
+	if err != nil || !im.Staged {
+		return trunk, latest, err
+	}
+	branch = BestBranch(goal)
+	best, err := im.Forge.Tip(ctx, branch)
+	if err != nil {
+		return "", "", err
+	}
+	tip = latest
+	if best != "" {
+		if tip, err = im.takeIn(ctx, best, latest, "Merge "+trunk+" into "+branch+"\n"); err != nil {
+			var conflict *git.ConflictError
+			if errors.As(err, &conflict) {
+				err = review.Refuse(fmt.Errorf("%s does not merge into %s: %w; merge them by hand, or delete %[2]s to start again from %[1]s", trunk, branch, err))
+			}
+			return "", "", err
+		}
+	}
+	if tip != best {
+		err = im.Forge.Move(ctx, branch, best, tip)
+	}
+	return branch, tip, err
+}
+
+// takeIn returns a commit that holds both ours and theirs.
+func (im *Improver) takeIn(ctx context.Context, ours, theirs, message string) (string, error) {
+	if has, err := im.Repo.IsAncestor(ctx, theirs, ours); has || err != nil {
+		return ours, err
+	}
+	if behind, err := im.Repo.IsAncestor(ctx, ours, theirs); behind || err != nil {
+		return theirs, err
+	}
+	merged, err := im.Repo.Merge(ctx, ours, theirs)
+	if err != nil {
+		return "", err
+	}
+	return im.Repo.CommitTree(ctx, merged, im.By, message, ours, theirs)
+}

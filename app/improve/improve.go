@@ -1,0 +1,177 @@
+// Package improve runs iterations: a search for a candidate, a branch and a
+// pull request for it, and then a merge or a close, as the review decides.
+//
+// An iteration's whole state is its record in the ledger, so Step can carry on
+// from wherever an earlier process stopped.
+package improve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"ork/app/forge"
+	"ork/app/git"
+	"ork/app/ledger"
+	"ork/app/measure"
+	"ork/app/review"
+	"ork/checks/gate"
+	"ork/checks/report"
+	"ork/recipes/config"
+)
+
+// Improver improves one repository. It is not safe for concurrent use.
+type Improver struct {
+	Repo     *git.Repo
+	Forge    forge.Forge
+	Ledger   *ledger.Ledger
+	Pool     measure.Pool
+	Measurer *measure.Measurer
+	Reviewer *review.Reviewer
+	By       git.Identity
+	// Staged sends iterations into ork/GOAL/best in place of the default branch.
+	// Winners merge there whatever `merge` says, since a person merges that.
+	Staged bool
+
+	searches map[string]*search // by goal
+}
+
+// Reasons that Begin starts no iteration.
+var (
+	ErrExhausted = errors.New("the proposer has nothing new to offer")
+	ErrPaused    = errors.New("the goal is paused")
+)
+
+// Progress is how far an iteration has come.
+type Progress struct {
+	Iteration ledger.Iteration
+	// Activity is a line about a search that is under way.
+	Activity string
+	// Status is set once the candidate has been reviewed.
+	Status *review.Status
+}
+
+// Begin opens a goal's next iteration, or returns the one that is open. A
+// request that was served before, if it is not empty, begins nothing.
+func (im *Improver) Begin(ctx context.Context, goalName, request string) (ledger.Iteration, error) {
+	view, err := im.Ledger.Read(ctx)
+	if err != nil {
+		return ledger.Iteration{}, err
+	}
+	it, err := view.Latest(goalName)
+	if err != nil || it.Open() || request != "" && it.Request == request {
+		return it, err
+	}
+	it = ledger.Iteration{Goal: goalName, Number: it.Number + 1, Stage: ledger.Searching, Request: request, Started: im.Measurer.Now()}
+	if it.Into, it.Base, err = im.incumbent(ctx, goalName); err != nil {
+		return it, err
+	}
+	if err := im.checkWorthwhile(ctx, it); err != nil {
+		delete(im.searches, goalName)
+		return it, err
+	}
+	// A branch can outlive the ledger that knew it, as after a fetch.
+	for {
+		if tip, err := im.Forge.Tip(ctx, it.Branch()); err != nil {
+			return it, err
+		} else if tip == "" {
+			break
+		}
+		it.Number++
+	}
+	err = im.Ledger.Append(ctx, func(tx *ledger.Tx) error {
+		latest, err := tx.Latest(goalName)
+		if latest.Number >= it.Number {
+			it = latest // another writer has begun it
+		} else {
+			tx.PutIteration(it)
+		}
+		return err
+	})
+	return it, err
+}
+
+// checkWorthwhile refuses an iteration that could not end in a merge, before
+// anything is spent on it.
+func (im *Improver) checkWorthwhile(ctx context.Context, it ledger.Iteration) error {
+	s, err := im.search(ctx, it)
+	if err != nil {
+		return err
+	}
+	needed, err := im.Measurer.CasesNeeded(ctx, &measure.Experiment{Rules: s.rules, Goal: s.goal, Base: s.base, Head: s.base, Aim: gate.Improve, Purpose: ledger.ForGate})
+	if err != nil {
+		return err
+	}
+	if needed > 0 {
+		return fmt.Errorf("%w (%s): no candidate could reach the bar with fewer than %d held-out cases; add cases or, if they are the whole specification, say `generalize: false` on the metric",
+			ErrPaused, gate.TooFewCases, needed)
+	}
+	if s.goal.Proposer.Tune == nil {
+		return nil
+	}
+	if settings, err := s.untried(); err != nil || len(settings) > 0 {
+		return err
+	}
+	return fmt.Errorf("%w: every value under `tune` in %s has been tried", ErrExhausted, config.Path)
+}
+
+// Step takes a goal's open iteration as far as it can go without waiting. If
+// Wait is done and the iteration is still open, it waits for a person.
+func (im *Improver) Step(ctx context.Context, goal string) (Progress, measure.Wait, error) {
+	for {
+		view, err := im.Ledger.Read(ctx)
+		if err != nil {
+			return Progress{}, measure.Wait{}, err
+		}
+		p := Progress{}
+		if p.Iteration, err = view.Latest(goal); err != nil || !p.Iteration.Open() {
+			return p, measure.Wait{}, err
+		}
+		step, searching := im.stepPull, p.Iteration.Stage == ledger.Searching
+		if searching {
+			step = im.stepSearch
+		}
+		wait, err := step(ctx, &p)
+		if errors.Is(err, forge.ErrStale) || err == nil && searching && p.Iteration.Stage == ledger.Proposed {
+			continue
+		}
+		return p, wait, err
+	}
+}
+
+// update replaces an iteration's record, unless another writer has moved it to
+// another stage.
+func (im *Improver) update(ctx context.Context, it *ledger.Iteration, change func(*ledger.Iteration), also func(*ledger.Tx) error) error {
+	next := *it
+	change(&next)
+	err := im.Ledger.Append(ctx, func(tx *ledger.Tx) error {
+		now, _, err := tx.Iteration(it.Goal, it.Number)
+		if err != nil {
+			return err
+		}
+		if now.Stage != it.Stage || now.Jobs != it.Jobs {
+			return forge.ErrStale
+		}
+		tx.PutIteration(next)
+		if also != nil {
+			return also(tx)
+		}
+		return nil
+	})
+	if err == nil {
+		*it = next
+	}
+	return err
+}
+
+// Outcome says in a few words what became of an iteration.
+func Outcome(it ledger.Iteration) string {
+	outcome := string(it.Stage)
+	if it.State != "" {
+		outcome += fmt.Sprintf(": %s (%s)", it.State, it.Reason)
+	}
+	if it.Note != "" {
+		outcome += ": " + report.Line(it.Note)
+	}
+	return outcome
+}

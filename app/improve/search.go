@@ -1,0 +1,169 @@
+package improve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"ork/app/ledger"
+	"ork/app/measure"
+	"ork/app/review"
+	"ork/recipes/config"
+	"ork/recipes/plan"
+	"ork/recipes/tree"
+)
+
+// search is what a proposer works from. It is kept between steps only to save
+// reading it again.
+type search struct {
+	rules   *measure.Rules
+	goal    *config.Goal
+	base    measure.Side
+	earlier []ledger.Iteration
+	tried   map[string]bool
+
+	trials map[string]*measure.Experiment // tune's, by setting
+}
+
+// finding is what a search gave.
+type finding struct {
+	files      []plan.File // none if it found nothing
+	hypothesis string
+	// tried and beaten are as in ledger.Iteration.
+	tried, beaten []string
+	note          string  // why there are no files
+	aborted       bool    // the search could not be done
+	seconds       float64 // to add to the day's spending
+}
+
+func (im *Improver) search(ctx context.Context, it ledger.Iteration) (*search, error) {
+	if s := im.searches[it.Goal]; s != nil && s.base.Commit == it.Base {
+		return s, nil
+	}
+	files, err := im.Repo.Files(ctx, it.Base)
+	if err != nil {
+		return nil, err
+	}
+	s := &search{base: measure.Side{Commit: it.Base, Files: files}, tried: map[string]bool{}, trials: map[string]*measure.Experiment{}}
+	if s.rules, err = measure.LoadRules(files); err != nil {
+		return nil, err
+	}
+	if s.goal, err = proposable(s.rules.Config, it.Goal); err != nil {
+		return nil, err
+	}
+	view, err := im.Ledger.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if s.earlier, err = view.Iterations(it.Goal, 0); err != nil {
+		return nil, err
+	}
+	s.earlier = slices.DeleteFunc(s.earlier, ledger.Iteration.Open)
+	for _, earlier := range s.earlier {
+		names := earlier.Tried
+		if earlier.Stage == ledger.Merged {
+			names = slices.Concat(names, earlier.Beaten)
+		}
+		for _, name := range names {
+			s.tried[name] = true
+		}
+	}
+	if im.searches == nil {
+		im.searches = map[string]*search{}
+	}
+	im.searches[it.Goal] = s
+	return s, nil
+}
+
+// stepSearch runs the proposer and, once it is done, records what it found.
+func (im *Improver) stepSearch(ctx context.Context, p *Progress) (measure.Wait, error) {
+	s, err := im.search(ctx, p.Iteration)
+	if err != nil {
+		return measure.Wait{}, err
+	}
+	propose := im.runCommand
+	if s.goal.Proposer.Tune != nil {
+		propose = im.tune
+	}
+	found, wait, err := propose(ctx, s, p)
+	if review.Refused(err) {
+		found = finding{aborted: true, note: err.Error()}
+	} else if err != nil || !wait.Done() {
+		return wait, err
+	}
+	head, err := im.commit(ctx, s, p.Iteration, &found)
+	if err != nil {
+		return measure.Wait{}, err
+	}
+	delete(im.searches, s.goal.Name)
+	charged := p.Iteration.Charged
+	return measure.Wait{}, im.update(ctx, &p.Iteration, func(it *ledger.Iteration) {
+		it.Head, it.Hypothesis, it.Tried, it.Beaten, it.Note = head, found.hypothesis, found.tried, found.beaten, found.note
+		switch {
+		case found.aborted:
+			it.Stage = ledger.Aborted
+		case head == "":
+			it.Stage = ledger.Empty
+		default:
+			it.Stage = ledger.Proposed
+		}
+	}, func(tx *ledger.Tx) error {
+		if found.seconds == 0 {
+			return nil
+		}
+		return tx.Charge(charged, found.seconds)
+	})
+}
+
+// commit writes the candidate's commit. It returns "", and says why in found,
+// if there is none that is new.
+func (im *Improver) commit(ctx context.Context, s *search, it ledger.Iteration, found *finding) (string, error) {
+	if len(found.files) == 0 {
+		return "", nil
+	}
+	// The hypothesis is the proposer's text. It stays out of the message, where
+	// a code host would act on words such as "closes".
+	message := fmt.Sprintf("Propose iteration %s\n\nOrk-Iteration: %[1]s\n", it.Name())
+	if s.goal.Proposer.Tune != nil {
+		message = fmt.Sprintf("%s\n\nOrk-Iteration: %s\n", found.hypothesis, it.Name())
+	}
+	head, err := im.Repo.Commit(ctx, it.Base, found.files, im.By, message)
+	if errors.Is(err, fs.ErrInvalid) {
+		found.aborted, found.note = true, err.Error()
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	names, err := im.namesOf(ctx, s, head)
+	if err != nil {
+		return "", err
+	}
+	for _, earlier := range s.earlier {
+		if slices.ContainsFunc(names, func(n string) bool { return slices.Contains(earlier.Tried, n) }) {
+			found.note = fmt.Sprintf("the proposer offered %s again, which was %s", earlier.Name(), earlier.Stage)
+			return "", nil
+		}
+	}
+	found.tried = append(found.tried, names...)
+	return head, nil
+}
+
+// namesOf names a candidate both by its diff and by the files that it leaves,
+// so that it is known again after the base has moved under either.
+func (im *Improver) namesOf(ctx context.Context, s *search, head string) ([]string, error) {
+	diff, err := im.Repo.ChangeID(ctx, s.base.Commit, head)
+	if err != nil {
+		return nil, err
+	}
+	files, err := im.Repo.Files(ctx, head)
+	var left []string
+	for _, c := range tree.Diff(s.base.Files, files) {
+		left = append(left, c.Path)
+		if c.New != nil {
+			left = append(left, string(c.New.Kind), c.New.ID)
+		}
+	}
+	return []string{"diff " + diff, "files " + ledger.Hash(left...)}, err
+}

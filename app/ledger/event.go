@@ -1,0 +1,164 @@
+package ledger
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"ork/checks/gate"
+	"ork/runner"
+)
+
+// EventKind says what happened to an attempt.
+type EventKind string
+
+// The kinds of event.
+const (
+	Batch   EventKind = "batch"   // pairs were scheduled; written before they are dispatched
+	Results EventKind = "results" // the open batch came back, whole or in part
+	Lost    EventKind = "lost"    // the open batch will never come back
+	Verdict EventKind = "verdict"
+	Rerun   EventKind = "rerun" // someone asked for more evidence
+)
+
+// Event is one file in an attempt's folder: this object on the first line,
+// then a line for each pair.
+type Event struct {
+	Kind EventKind `json:"event"`
+	Time time.Time `json:"time"`
+	Job  string    `json:"job,omitempty"`
+	// Seconds is a batch's allowance, or the time that its results took.
+	Seconds float64         `json:"seconds,omitempty"`
+	Machine *runner.Machine `json:"machine,omitempty"`
+	// Halt is set on results that end the attempt whatever the trials show.
+	Halt *Halt `json:"halt,omitempty"`
+
+	Verdict *gate.Verdict `json:"verdict,omitempty"`
+	// OutOfBudget marks a verdict that the attempt's Budget cut short.
+	OutOfBudget bool    `json:"out_of_budget,omitempty"`
+	Budget      *Budget `json:"budget,omitempty"` // what a re-run adds
+
+	Pairs []Pair `json:"-"`
+}
+
+// Halt is a failed build, or a failure of the runner's own.
+type Halt struct {
+	Reason gate.Reason `json:"reason"`
+	Detail string      `json:"detail"`
+}
+
+// Pair is a scheduled pair and, in results, what it gave.
+type Pair struct {
+	gate.Slot
+	HeadFirst bool    `json:"head_first"`
+	Base      *Trial  `json:"base,omitempty"`
+	Head      *Trial  `json:"head,omitempty"`
+	Void      string  `json:"void,omitempty"`
+	Seconds   float64 `json:"seconds,omitempty"`
+}
+
+// Trial is the raw result of one case on one side.
+type Trial struct {
+	Values map[string]float64 `json:"values,omitempty"`
+	Output string             `json:"output,omitempty"` // a hash, where sides are compared
+	Gap    gate.Gap           `json:"gap,omitempty"`
+	Detail string             `json:"detail,omitempty"` // what caused the gap
+}
+
+// ErrBehind means that an attempt has events that the writer had not seen.
+var ErrBehind = errors.New("another writer has added to the attempt")
+
+func (v *View) eventNames(key string) ([]string, error) {
+	names, err := v.list(AttemptDir(key))
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasSuffix(name, ".jsonl") }), err
+}
+
+// Events calls visit on each event of an attempt, after the first skip.
+func (v *View) Events(key string, skip int, visit func(Event) error) error {
+	names, err := v.eventNames(key)
+	if err != nil {
+		return err
+	}
+	if len(names) < skip {
+		return fmt.Errorf("the branch %s has lost events of attempt %s; restore it to its newest commit", Branch, key)
+	}
+	for _, name := range names[skip:] {
+		event, err := v.event(key, name)
+		if err != nil {
+			return err
+		}
+		if err := visit(event); err != nil {
+			return damaged(AttemptDir(key)+"/"+name, err)
+		}
+	}
+	return nil
+}
+
+// LastVerdict returns an attempt's verdict, or nil if it is under way.
+func (v *View) LastVerdict(key string) (*gate.Verdict, error) {
+	names, err := v.eventNames(key)
+	if err != nil || len(names) == 0 {
+		return nil, err
+	}
+	event, err := v.event(key, names[len(names)-1])
+	return event.Verdict, err
+}
+
+func (v *View) event(key, name string) (Event, error) {
+	path := AttemptDir(key) + "/" + name
+	data, err := v.read(path)
+	if err != nil {
+		return Event{}, err
+	}
+	var event Event
+	dec := json.NewDecoder(bytes.NewReader(data))
+	err = dec.Decode(&event)
+	for err == nil && dec.More() {
+		var pair Pair
+		err = dec.Decode(&pair)
+		event.Pairs = append(event.Pairs, pair)
+	}
+	if err != nil {
+		return Event{}, damaged(path, err)
+	}
+	return event, nil
+}
+
+// AddEvent adds an event after the seen that the caller knows of, or returns
+// ErrBehind.
+func (tx *Tx) AddEvent(a *Attempt, seen int, event Event) error {
+	names, err := tx.eventNames(a.Key)
+	if err != nil {
+		return err
+	}
+	if len(names) != seen {
+		return ErrBehind
+	}
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	err = enc.Encode(event)
+	for _, pair := range event.Pairs {
+		err = errors.Join(err, enc.Encode(pair))
+	}
+	tx.write(fmt.Sprintf("%s/%06d-%s.jsonl", AttemptDir(a.Key), seen+1, event.Kind), buf.Bytes())
+	tx.Describe(fmt.Sprintf("%s %.8s: %s", a.Goal, a.Key, event.summary()))
+	return err
+}
+
+func (e Event) summary() string {
+	switch e.Kind {
+	case Batch:
+		return fmt.Sprintf("schedule pairs (%d)", len(e.Pairs))
+	case Results:
+		return fmt.Sprintf("record pairs (%d)", len(e.Pairs))
+	case Verdict:
+		return fmt.Sprintf("%s (%s)", e.Verdict.State, e.Verdict.Reason)
+	default:
+		return string(e.Kind)
+	}
+}

@@ -1,0 +1,111 @@
+package ledger
+
+import (
+	"fmt"
+	"time"
+
+	"ork/checks/gate"
+)
+
+// Stage is how far an iteration has come.
+type Stage string
+
+// The stages. An iteration is open while Searching or Proposed.
+const (
+	Searching Stage = "searching"
+	Proposed  Stage = "proposed" // it has a candidate, whose pull request is undecided or waits for a person
+	Merged    Stage = "merged"
+	Rejected  Stage = "rejected" // by the gate, the critic or a person
+	Empty     Stage = "empty"    // the search found nothing new
+	Aborted   Stage = "aborted"  // the search could not be done
+	Reverted  Stage = "reverted"
+)
+
+// Iteration is one bounded search and what became of its best candidate. Its
+// file is replaced at each stage; git keeps the earlier ones.
+type Iteration struct {
+	Goal    string    `json:"goal"`
+	Number  int       `json:"number"`
+	Stage   Stage     `json:"stage"`
+	Request string    `json:"request,omitempty"` // what asked for it, such as a comment
+	Started time.Time `json:"started"`
+	Into    string    `json:"into"` // the branch that it builds on and merges into
+	Base    string    `json:"base"` // the commit that the search started from
+
+	// Jobs counts the proposer's dispatches, and Charged is when the last began.
+	Jobs    int       `json:"jobs,omitempty"`
+	Charged time.Time `json:"charged,omitzero"`
+
+	Head       string `json:"head,omitempty"`
+	Hypothesis string `json:"hypothesis,omitempty"`
+	// Tried names candidates that must not be offered again. Beaten names
+	// those that lost to this one, which is binding only while it is Merged.
+	Tried  []string `json:"tried,omitempty"`
+	Beaten []string `json:"beaten,omitempty"`
+
+	Pull     int         `json:"pull,omitempty"`
+	State    gate.State  `json:"state,omitempty"`
+	Reason   gate.Reason `json:"reason,omitempty"`
+	Attempts []string    `json:"attempts,omitempty"` // the keys behind State
+	Note     string      `json:"note,omitempty"`     // why it ended, where State does not say
+
+	Merge  string `json:"merge,omitempty"`
+	Revert string `json:"revert,omitempty"`
+}
+
+// Name is how people refer to the iteration: GOAL/NUMBER.
+func (it Iteration) Name() string { return fmt.Sprintf("%s/%d", it.Goal, it.Number) }
+
+// Branch is where its candidate is.
+func (it Iteration) Branch() string { return "ork/" + it.Name() }
+
+// Open reports whether the iteration has yet to end.
+func (it Iteration) Open() bool { return it.Stage == Searching || it.Stage == Proposed }
+
+func iterationsDir(goal string) string { return "goals/" + goal + "/iterations" }
+
+func iterationPath(goal string, number int) string {
+	return fmt.Sprintf("%s/%06d.json", iterationsDir(goal), number)
+}
+
+// Goals lists the goals that the ledger knows.
+func (v *View) Goals() ([]string, error) { return v.list("goals") }
+
+// Iteration returns one iteration, if there is one.
+func (v *View) Iteration(goal string, number int) (Iteration, bool, error) {
+	return load[Iteration](v, iterationPath(goal, number))
+}
+
+// Iterations returns a goal's last limit iterations, oldest first. A limit of
+// 0 means all.
+func (v *View) Iterations(goal string, limit int) ([]Iteration, error) {
+	names, err := v.list(iterationsDir(goal))
+	if err != nil {
+		return nil, err
+	}
+	if limit > 0 {
+		names = names[max(0, len(names)-limit):]
+	}
+	all := make([]Iteration, len(names))
+	for i, name := range names {
+		if all[i], _, err = load[Iteration](v, iterationsDir(goal)+"/"+name); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+// Latest returns a goal's last iteration. Before the first, its Number is 0.
+func (v *View) Latest(goal string) (Iteration, error) {
+	last, err := v.Iterations(goal, 1)
+	if len(last) == 0 {
+		return Iteration{Goal: goal}, err
+	}
+	return last[0], nil
+}
+
+// PutIteration replaces an iteration's record.
+func (tx *Tx) PutIteration(it Iteration) {
+	store(tx, iterationPath(it.Goal, it.Number), it)
+	tx.Describe(fmt.Sprintf("%s: %s", it.Name(), it.Stage))
+}

@@ -1,0 +1,203 @@
+package measure
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"ork/app/ledger"
+	"ork/checks/gate"
+)
+
+// attempt is the state that an attempt's events add up to. Measuring, reading
+// and auditing all get it the same way: by applying the ledger's events.
+type attempt struct {
+	ledger.Attempt
+	caseIDs []string
+	gate    *gate.Gate
+	events  int
+
+	batch   *ledger.Event // scheduled, and not yet back
+	halt    *ledger.Halt
+	verdict *gate.Verdict
+
+	allowed, used ledger.Budget
+	pace          float64 // seconds a pair, in the last batch
+	// The first faults seen, to explain a verdict with.
+	baseFault  string
+	headFaults map[int]string
+}
+
+// load reads an attempt and all of its events. It returns nil if there is none.
+func load(view *ledger.View, key string) (*attempt, error) {
+	a, err := loadHeader(view, key)
+	if a == nil {
+		return nil, err
+	}
+	return a, view.Events(key, 0, a.apply)
+}
+
+func loadHeader(view *ledger.View, key string) (*attempt, error) {
+	header, found, err := view.Attempt(key)
+	if !found {
+		return nil, err
+	}
+	ids, err := view.CaseIDs(key)
+	if err != nil {
+		return nil, err
+	}
+	if len(ids) != header.Design.Cases {
+		return nil, fmt.Errorf("attempt %s lists %d cases, but its design has %d", key, len(ids), header.Design.Cases)
+	}
+	return &attempt{Attempt: header, caseIDs: ids, gate: gate.New(header.Design), allowed: header.Budget, headFaults: map[int]string{}}, nil
+}
+
+func (a *attempt) apply(event ledger.Event) error {
+	if !a.expects(event) {
+		return fmt.Errorf("a %q event can't come at this point", event.Kind)
+	}
+	a.events++
+	switch event.Kind {
+	case ledger.Batch:
+		a.batch = &event
+	case ledger.Results:
+		return a.addResults(event)
+	case ledger.Lost:
+		lost := ledger.Event{Seconds: a.batch.Seconds, Pairs: slices.Clone(a.batch.Pairs)}
+		for i := range lost.Pairs {
+			lost.Pairs[i].Void = "lost"
+		}
+		return a.addResults(lost)
+	case ledger.Verdict:
+		if event.OutOfBudget {
+			a.gate.Stop()
+		}
+		a.verdict = event.Verdict
+	case ledger.Rerun:
+		if a.halt == nil { // after a halt, the first budget is still unspent
+			a.gate.Rerun()
+			a.allowed = extend(a.allowed, *event.Budget)
+		}
+		a.verdict, a.halt = nil, nil
+	}
+	return nil
+}
+
+func (a *attempt) expects(event ledger.Event) bool {
+	idle := a.batch == nil && a.verdict == nil
+	switch event.Kind {
+	case ledger.Batch:
+		return idle && a.halt == nil
+	case ledger.Results, ledger.Lost:
+		return a.batch != nil && a.batch.Job == event.Job
+	case ledger.Verdict:
+		return idle && event.Verdict != nil && len(event.Verdict.Metrics) <= len(a.Design.Claims)
+	case ledger.Rerun:
+		return a.verdict != nil && !a.verdict.Final && event.Budget != nil
+	default:
+		return false
+	}
+}
+
+// extend adds to a budget, in which zero is no bound.
+func extend(b, more ledger.Budget) ledger.Budget {
+	var sum ledger.Budget
+	if b.Trials > 0 && more.Trials > 0 {
+		sum.Trials = b.Trials + more.Trials
+	}
+	if b.Seconds > 0 && more.Seconds > 0 {
+		sum.Seconds = b.Seconds + more.Seconds
+	}
+	return sum
+}
+
+func (a *attempt) addResults(event ledger.Event) error {
+	scheduled := a.batch.Pairs
+	pairs := make([]gate.Pair, len(event.Pairs))
+	var seconds float64
+	for i, p := range event.Pairs {
+		if i >= len(scheduled) || p.Slot != scheduled[i].Slot || p.HeadFirst != scheduled[i].HeadFirst {
+			return errors.New("it holds a pair that was not scheduled")
+		}
+		pairs[i] = gate.Pair{Slot: p.Slot, Void: p.Void != "", Seconds: p.Seconds}
+		if p.Void != "" {
+			continue
+		}
+		if p.Base == nil || p.Head == nil {
+			return errors.New("it holds a pair that lacks a side")
+		}
+		pairs[i].Base, pairs[i].Head = a.trial(*p.Base), a.trial(*p.Head)
+		a.noteFaults(p)
+		seconds += p.Seconds
+	}
+	if seconds > 0 {
+		a.pace = seconds / float64(len(pairs))
+	}
+	a.used.Trials += 2 * len(pairs)
+	a.used.Seconds += event.Seconds
+	a.batch, a.halt = nil, event.Halt
+	return a.gate.Add(pairs)
+}
+
+func (a *attempt) trial(t ledger.Trial) gate.Trial {
+	if t.Gap != "" {
+		return gate.Trial{Gap: t.Gap}
+	}
+	values := make([]float64, len(a.Design.Claims))
+	for i, claim := range a.Design.Claims {
+		var has bool
+		if values[i], has = t.Values[claim.Metric]; !has {
+			values[i] = math.NaN()
+		}
+	}
+	return gate.Trial{Values: values, Score: t.Values[score], Output: t.Output}
+}
+
+func (a *attempt) noteFaults(p ledger.Pair) {
+	if p.Case < 0 || p.Case >= len(a.caseIDs) {
+		return // the gate refuses it
+	}
+	say := func(side, what string) string {
+		return fmt.Sprintf("case %q on the %s: %s", a.caseIDs[p.Case], side, what)
+	}
+	if a.baseFault == "" && p.Base.Gap != "" {
+		a.baseFault = say("base", p.Base.Detail)
+	}
+	const most = 100
+	if _, noted := a.headFaults[p.Case]; noted || len(a.headFaults) >= most || p.Base.Gap != "" {
+		return
+	}
+	switch {
+	case p.Head.Gap != "":
+		a.headFaults[p.Case] = say("head", p.Head.Detail)
+	case p.Head.Output != p.Base.Output:
+		a.headFaults[p.Case] = say("head", "its output differs from the base's")
+	case a.Design.Correctness == gate.Checked && p.Head.Values[score] < p.Base.Values[score]:
+		a.headFaults[p.Case] = say("head", fmt.Sprintf("it scored %v, and the base %v", p.Head.Values[score], p.Base.Values[score]))
+	}
+}
+
+// spent reports whether the attempt's own budget allows no further pair.
+func (a *attempt) spent() bool {
+	return a.allowed.Trials > 0 && a.used.Trials+2 > a.allowed.Trials || a.allowed.Seconds > 0 && a.used.Seconds >= a.allowed.Seconds
+}
+
+// decide returns what the evidence so far shows.
+func (a *attempt) decide() gate.Verdict {
+	v := a.gate.Verdict()
+	if a.halt == nil || v.State == gate.Failed {
+		return v
+	}
+	// Never final: a build can fail for a cause that passes, such as the network.
+	v.State, v.Reason, v.Final = gate.Unmeasured, a.halt.Reason, false
+	for i, m := range v.Metrics {
+		if m.State == gate.Unmeasured {
+			v.Metrics[i].Reason = a.halt.Reason
+		}
+	}
+	if a.halt.Reason == gate.BuildFailed {
+		v.State = gate.Failed
+	}
+	return v
+}

@@ -1,0 +1,206 @@
+package measure
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"ork/app/ledger"
+	"ork/checks/gate"
+	"ork/recipes/cases"
+	"ork/recipes/config"
+	"ork/recipes/plan"
+	"ork/recipes/tree"
+	"ork/runner"
+)
+
+// Bounds on the pairs in a batch. The first is small because a lost batch is
+// charged in full, and nothing is known yet of how long a pair takes.
+const (
+	firstBatch = 16
+	mostBatch  = 256
+)
+
+// dispatch writes down the next batch and submits it.
+func (m *Measurer) dispatch(ctx context.Context, e *Experiment, a *attempt) (Wait, error) {
+	if wait, err := m.Capped(ctx, e.Rules.Config.Budget); err != nil || !wait.Done() {
+		return wait, err
+	}
+	batch := ledger.Event{Kind: ledger.Batch, Job: fmt.Sprintf("%s-%08x", a.Key, rand.Uint32()), Seconds: m.opts.Batch.Seconds()}
+	if a.allowed.Seconds > 0 {
+		batch.Seconds = min(batch.Seconds, a.allowed.Seconds-a.used.Seconds)
+	}
+	for i, slot := range m.nextSlots(a) {
+		batch.Pairs = append(batch.Pairs, a.schedule(slot, i))
+	}
+	if err := m.record(ctx, a, batch, func(tx *ledger.Tx) error { return tx.Charge(m.Now(), batch.Seconds) }); err != nil {
+		return Wait{}, err
+	}
+	job, trees := e.job(batch)
+	job.Timed = timed(a.Design)
+	m.waiting[a.Key] = e
+	return Wait{Job: job.ID}, m.pool.Submit(ctx, job, trees)
+}
+
+// schedule gives the i-th slot of the next batch its seed and its order. Both
+// follow from the attempt's one random draw, so a round's pairs are the same
+// however batches are cut, and an interruption draws nothing anew.
+func (a *attempt) schedule(slot gate.Slot, i int) ledger.Pair {
+	name := fmt.Sprint(a.Design.Shuffle, slot.Round, slot.Case)
+	if slot.Purpose != gate.InRound {
+		name = fmt.Sprint(name, " ", a.events, i)
+	}
+	random := rand.New(rand.NewChaCha8(sha256.Sum256([]byte(name))))
+	pair := ledger.Pair{Slot: slot, HeadFirst: random.IntN(2) == 0}
+	if pair.Seed == 0 {
+		pair.Seed = 1 + random.Int64N(1<<31-1) // fits every language's seed
+	}
+	return pair
+}
+
+// Capped says until when to wait, if the day's budget is spent.
+func (m *Measurer) Capped(ctx context.Context, budget config.DailyBudget) (Wait, error) {
+	if budget.Hours == 0 {
+		return Wait{}, nil
+	}
+	view, err := m.ledger.Read(ctx)
+	if err != nil {
+		return Wait{}, err
+	}
+	spend, err := view.Spend(m.Now())
+	if err != nil || spend.Seconds < budget.Hours*3600 {
+		return Wait{}, err
+	}
+	const day = 24 * time.Hour
+	return Wait{Until: m.Now().Truncate(day).Add(day)}, nil
+}
+
+func (m *Measurer) nextSlots(a *attempt) []gate.Slot {
+	most := firstBatch
+	if a.pace > 0 {
+		most = 1 + int(min(m.opts.Batch.Seconds()/a.pace, mostBatch))
+	}
+	if !timed(a.Design) {
+		most *= max(1, a.Machine.CPUs)
+	}
+	most = min(most, mostBatch)
+	if a.allowed.Trials > 0 {
+		most = min(most, (a.allowed.Trials-a.used.Trials)/2)
+	}
+	if m.opts.Fill && a.pace > 0 {
+		return a.gate.Ahead(most/2, most)
+	}
+	return a.gate.Next(most)
+}
+
+// job plans a batch, and gathers the only trees that its runner may ask for.
+func (e *Experiment) job(batch ledger.Event) (runner.Job, tree.Set) {
+	s := e.stage
+	job := runner.Job{Version: runner.Version, ID: batch.Job, Builds: s.builds, Allowance: max(1, time.Duration(batch.Seconds*float64(time.Second)))}
+	trees := maps.Clone(s.trees)
+	for _, p := range batch.Pairs {
+		c := s.cases[p.Case]
+		trial := plan.Trial{Verifier: s.verifier, Seed: p.Seed, Input: trees.Add(inputOf(c))}
+		_, trial.InputIsFile = c.Files.Find("input")
+		if s.verifier != "" {
+			trial.Case = trees.Add(c.Files)
+		}
+		base, head := trial, trial
+		base.Build, base.Run, head.Build, head.Run = s.base, e.Base.Run, s.head, e.Head.Run
+		pair := runner.Pair{s.recipe.Plan(e.Goal, base), s.recipe.Plan(e.Goal, head)}
+		if p.HeadFirst {
+			slices.Reverse(pair[:])
+		}
+		job.Pairs = append(job.Pairs, pair)
+	}
+	return job, trees
+}
+
+// inputOf is all of a case that a candidate may see.
+func inputOf(c cases.Case) tree.Tree {
+	return c.Files.Filter(func(path string) bool { return path == "input" || strings.HasPrefix(path, "input/") })
+}
+
+// collect records what became of the open batch, or waits for it.
+func (m *Measurer) collect(ctx context.Context, e *Experiment, a *attempt) (Wait, error) {
+	batch := *a.batch
+	result, status, err := m.pool.Result(ctx, batch.Job)
+	switch {
+	case err != nil:
+		return Wait{}, err
+	case status == runner.Pending:
+		m.waiting[a.Key] = e
+		return Wait{Job: batch.Job}, nil
+	case status == runner.Unknown:
+		return Wait{}, m.record(ctx, a, ledger.Event{Kind: ledger.Lost, Job: batch.Job}, nil)
+	}
+	event, err := e.readResult(batch, result)
+	if err != nil {
+		return Wait{}, err
+	}
+	if err := m.record(ctx, a, event, func(tx *ledger.Tx) error { return tx.Charge(batch.Time, event.Seconds-batch.Seconds) }); err != nil {
+		return Wait{}, err
+	}
+	m.pool.Forget(batch.Job)
+	delete(m.waiting, a.Key)
+	return Wait{}, nil
+}
+
+func (e *Experiment) readResult(batch ledger.Event, result runner.Result) (ledger.Event, error) {
+	event := ledger.Event{Kind: ledger.Results, Job: batch.Job, Seconds: result.Elapsed.Seconds(), Machine: &result.Machine}
+	switch failed := result.FailedBuild; {
+	case failed != nil && slices.Contains(e.stage.headOnly, failed.Key):
+		event.Halt = &ledger.Halt{Reason: gate.BuildFailed, Detail: "the head's setup or build " + failed.Result.Trouble()}
+	case failed != nil:
+		event.Halt = &ledger.Halt{Reason: gate.BaseBroken, Detail: "the base's setup or build " + failed.Result.Trouble()}
+	case result.Error != "":
+		event.Halt = &ledger.Halt{Reason: gate.NoRunner, Detail: "the runner failed: " + result.Error}
+	}
+	if len(result.Pairs) > len(batch.Pairs) {
+		return event, fmt.Errorf("job %s came back with more pairs than it had", batch.Job)
+	}
+	for i, got := range result.Pairs {
+		p := batch.Pairs[i]
+		p.Void, p.Seconds = got.Void, got.Elapsed.Seconds()
+		if p.Void == "" {
+			if p.HeadFirst {
+				slices.Reverse(got.Outcomes[:])
+			}
+			var err error
+			if p.Base, p.Head, err = e.readPair(e.stage.cases[p.Case], got.Outcomes); err != nil {
+				return event, err
+			}
+		}
+		event.Pairs = append(event.Pairs, p)
+	}
+	return event, nil
+}
+
+func (e *Experiment) readPair(c cases.Case, outcomes [2]plan.Outcome) (base, head *ledger.Trial, err error) {
+	var trials [2]ledger.Trial
+	for i, outcome := range outcomes {
+		r, err := e.stage.recipe.Read(e.Goal, c, outcome)
+		if err != nil {
+			return nil, nil, err
+		}
+		trials[i] = ledger.Trial{Values: r.Values, Output: r.Output, Detail: r.Detail}
+		switch r.Fault {
+		case plan.RunFault:
+			trials[i].Gap = gate.Crashed
+		case plan.VerifyFault:
+			trials[i].Gap = gate.NotVerified
+		}
+	}
+	base, head = &trials[0], &trials[1]
+	// Where the base's output is the answer, another output scores 0. That
+	// matters when the score is a metric, and the gate compares no outputs.
+	if base.Gap == "" && head.Gap == "" && base.Output != head.Output && slices.ContainsFunc(e.Goal.Metrics, func(m config.Metric) bool { return m.Name == score }) {
+		head.Values[score] = 0
+	}
+	return base, head, nil
+}

@@ -1,0 +1,59 @@
+package measure
+
+import (
+	"slices"
+
+	"ork/app/ledger"
+	"ork/checks/gate"
+	"ork/recipes/config"
+)
+
+const score = "score"
+
+// design turns the goal's metrics into claims, each at the lowest bar.
+func (e *Experiment) design(view *ledger.View) (gate.Design, error) {
+	d := gate.Design{Cases: len(e.stage.cases), Correctness: gate.Checked, Identical: e.identical(), Claims: []gate.Claim{}}
+	for _, m := range e.Goal.Metrics {
+		if m.Name == score {
+			d.Correctness = gate.Unchecked
+		}
+		if m.Improve && e.Purpose == ledger.ForTotals {
+			continue
+		}
+		claim := gate.Claim{Metric: m.Name, Aim: gate.Guard, Higher: m.Higher, Margin: m.Tolerance, Absolute: m.Name == score, Bar: gate.Bar(1, 0)}
+		if m.Improve && e.Aim == gate.Improve {
+			claim.Aim, claim.Margin = gate.Improve, m.Margin
+		}
+		if m.Deterministic {
+			noisy, err := view.Noisy(e.Goal.Name, m.Name)
+			if err != nil {
+				return d, err
+			}
+			m.Deterministic = !noisy
+		}
+		claim.Kind = kind(m)
+		d.Claims = append(d.Claims, claim)
+	}
+	return d, nil
+}
+
+func kind(m config.Metric) gate.Kind {
+	switch {
+	case m.Name == score && !m.Deterministic:
+		return gate.NoisyScore
+	case m.Name == score && m.Generalize:
+		return gate.FixedScore
+	case m.Deterministic:
+		return gate.Exact
+	default:
+		return gate.Noisy
+	}
+}
+
+// timed reports whether a busy machine could sway some claim. A noisy number
+// that the verifier prints may well be a rate.
+func timed(d gate.Design) bool {
+	return slices.ContainsFunc(d.Claims, func(c gate.Claim) bool {
+		return c.Kind == gate.Noisy && c.Metric != "memory" && c.Metric != "tokens" && c.Metric != "usd"
+	})
+}

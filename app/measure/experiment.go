@@ -1,0 +1,139 @@
+package measure
+
+import (
+	"fmt"
+	"slices"
+
+	"ork/app/ledger"
+	"ork/checks/gate"
+	"ork/recipes"
+	"ork/recipes/cases"
+	"ork/recipes/config"
+	"ork/recipes/plan"
+	"ork/recipes/tree"
+	"ork/runner"
+)
+
+// Side is one of the two things compared.
+type Side struct {
+	Commit string
+	Files  tree.Tree // hidden ones are stripped before anything runs
+	Run    string    // stands in for the goal's `run`, if set
+}
+
+// Experiment is one question about one goal. Set its fields before its first
+// Step, and leave them alone after.
+type Experiment struct {
+	Rules      *Rules
+	Goal       *config.Goal
+	Base, Head Side
+	// Aim is Improve to claim a gain in the goal's metric and guard the others,
+	// or Guard to guard them all.
+	Aim gate.Aim
+	// Purpose picks the split: a search runs on train cases, all else on
+	// held-out ones. Totals leave the improve metric out.
+	Purpose ledger.Purpose
+	// TrustSetup lets the head run setup, and so have the network, on its own
+	// files. A proposal never does.
+	TrustSetup bool
+	// Subject names the pull request or branch, and Change its diff.
+	Subject, Change string
+	// Trials, if set, replaces the goal's budget of trials.
+	Trials int
+
+	stage *stage
+	key   string // of its attempt, once known
+}
+
+// stage is what an experiment's jobs are made from.
+type stage struct {
+	recipe  recipes.Recipe
+	cases   []cases.Case
+	split   string
+	content ledger.Content
+	trees   tree.Set
+	builds  []plan.Build // parents first, the base's before the head's
+	// Trials start from these builds.
+	base, head, verifier string
+	headOnly             []string // builds whose failure is the head's
+}
+
+func (e *Experiment) prepare() error {
+	if e.stage != nil {
+		return nil
+	}
+	set, err := e.Rules.Cases(e.Goal)
+	if err != nil {
+		return err
+	}
+	s := &stage{recipe: recipes.For(e.Goal), cases: set.Heldout, split: "heldout", trees: tree.Set{}}
+	switch {
+	case set.None:
+		s.split = "none"
+	case e.Purpose == ledger.ForSearch:
+		s.cases, s.split = set.Train, "train"
+	}
+	s.content = ledger.Content{
+		Base:     e.Rules.Watched(e.Goal, e.Base.Files),
+		Head:     e.Rules.Watched(e.Goal, e.Head.Files),
+		Verifier: e.Rules.Files.Filter(e.Goal.Verifier.Match).Digest(),
+		Cases:    digestCases(s.cases),
+		Goal:     e.hashGoal(),
+	}
+	e.planBuilds(s, s.trees.Add(e.Rules.Visible(e.Base.Files)), s.trees.Add(e.Rules.Visible(e.Head.Files)))
+	e.stage = s
+	return nil
+}
+
+func (e *Experiment) planBuilds(s *stage, base, head tree.Digest) {
+	s.builds = s.recipe.Builds(e.Goal, base, base)
+	last := s.builds[len(s.builds)-1]
+	s.base = last.Key()
+	if verifier, has := s.recipe.Verifier(e.Goal, last, s.trees.Add(e.Rules.Files)); has {
+		s.builds, s.verifier = append(s.builds, verifier), verifier.Key()
+	}
+	setupOn := base
+	if e.TrustSetup {
+		setupOn = head
+	}
+	for _, b := range s.recipe.Builds(e.Goal, setupOn, head) {
+		s.head = b.Key()
+		if !slices.Contains(s.builds, b) {
+			s.builds, s.headOnly = append(s.builds, b), append(s.headOnly, s.head)
+		}
+	}
+}
+
+// hashGoal covers all of the goal that a trial depends on, and nothing else:
+// a new budget or description must not start the evidence afresh.
+func (e *Experiment) hashGoal() string {
+	g, r := e.Goal, e.Goal.Runner
+	return ledger.Hash(g.Recipe, g.Setup, g.Build, g.Run, g.Verify, string(g.Compare), e.Base.Run, e.Head.Run, r.Image,
+		fmt.Sprint(e.TrustSetup && g.Setup != "", r.Labels, r.Data, r.Network, r.GPUs, r.CPUs, r.Memory, r.Processes, r.Disk, r.Output, int64(r.Timeout)))
+}
+
+func (e *Experiment) identical() bool {
+	return e.stage.content.Base == e.stage.content.Head && e.Base.Run == e.Head.Run
+}
+
+func (e *Experiment) budget() ledger.Budget {
+	b := ledger.Budget{Trials: e.Goal.Budget.Trials, Seconds: e.Goal.Budget.Hours * 3600}
+	if e.Trials > 0 {
+		b.Trials = e.Trials
+	}
+	return b
+}
+
+// Needs is what a goal asks of a runner.
+func Needs(goal *config.Goal) runner.Needs {
+	r := goal.Runner
+	return runner.Needs{Image: r.Image, Labels: r.Labels, GPUs: r.GPUs, Data: r.Data, Network: r.Network}
+}
+
+func digestCases(all []cases.Case) tree.Digest {
+	parts := make([]string, 0, 2*len(all))
+	for _, c := range all {
+		parts = append(parts, c.ID, string(c.Files.Digest()))
+	}
+	return tree.Digest(ledger.Hash(parts...))
+}

@@ -1,0 +1,302 @@
+// Package measure runs one Experiment to a verdict. It knows no forge.
+//
+// Step reads what the ledger has of the experiment's attempt, submits what is
+// missing, and returns. A batch of pairs is written down before it is
+// dispatched and its results after, so whoever steps next can carry on.
+package measure
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"ork/app/ledger"
+	"ork/checks/gate"
+	"ork/checks/report"
+	"ork/recipes/plan"
+	"ork/runner"
+)
+
+// Pool runs jobs. Submit is idempotent by job id.
+type Pool interface {
+	Machine(ctx context.Context, needs runner.Needs) (runner.Machine, error)
+	Submit(ctx context.Context, job runner.Job, trees runner.Trees) error
+	Result(ctx context.Context, id string) (runner.Result, runner.Status, error)
+	Cancel(ctx context.Context, id string) error
+	// Forget lets the pool drop a result that is now in the ledger.
+	Forget(id string)
+}
+
+// Wait is what a step is waiting for. The zero value means that it is done.
+type Wait struct {
+	Job   string    // a job in the pool
+	Until time.Time // or the end of a day whose budget is spent
+}
+
+// Done reports whether there is nothing to wait for.
+func (w Wait) Done() bool { return w == Wait{} }
+
+// Options tune a Measurer.
+type Options struct {
+	// Batch is about how long a batch runs, and so the most that a crash loses.
+	Batch time.Duration
+	// Fill pads batches of cheap pairs to that length. It suits a ledger whose
+	// every write is a push, at the price of a few trials past the verdict.
+	Fill bool
+	// Now and Draw default to the clock and to chance.
+	Now  func() time.Time
+	Draw func() uint64
+}
+
+// Measurer measures one repository's experiments. It is not safe for
+// concurrent use.
+type Measurer struct {
+	ledger *ledger.Ledger
+	pool   Pool
+	opts   Options
+
+	// attempts saves replaying the ledger at each step. stepped holds the keys
+	// that were asked for since the last Release.
+	attempts map[string]*attempt
+	stepped  map[string]bool
+	waiting  map[string]*Experiment // by key: those with a job in the pool
+}
+
+// New returns a Measurer that records in l and runs jobs in pool.
+func New(l *ledger.Ledger, pool Pool, opts Options) *Measurer {
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+	if opts.Draw == nil {
+		opts.Draw = rand.Uint64
+	}
+	return &Measurer{ledger: l, pool: pool, opts: opts,
+		attempts: map[string]*attempt{}, stepped: map[string]bool{}, waiting: map[string]*Experiment{}}
+}
+
+// Step takes the experiment as far as it can go without waiting, and reports
+// on it. Until Wait is done, the report is of the evidence so far.
+func (m *Measurer) Step(ctx context.Context, e *Experiment) (report.Goal, Wait, error) {
+	for {
+		a, err := m.open(ctx, e)
+		if errors.Is(err, runner.ErrNoRunner) || errors.Is(err, runner.ErrNoSandbox) {
+			return report.Settled(e.Goal.Name, gate.Unmeasured, gate.NoRunner, err.Error()), Wait{}, nil
+		} else if err != nil {
+			return report.Goal{}, Wait{}, err
+		}
+		if a.verdict != nil {
+			return a.report(), Wait{}, nil
+		}
+		wait, err := m.advance(ctx, e, a)
+		if err != nil {
+			delete(m.attempts, a.Key) // only the ledger is sure to be right now
+			if !errors.Is(err, ledger.ErrBehind) {
+				return report.Goal{}, Wait{}, err
+			}
+		} else if !wait.Done() {
+			return a.report(), wait, nil
+		}
+	}
+}
+
+// advance adds one event to an attempt, or says what it is waiting for.
+func (m *Measurer) advance(ctx context.Context, e *Experiment, a *attempt) (Wait, error) {
+	switch {
+	case a.batch != nil:
+		return m.collect(ctx, e, a)
+	case a.halt != nil || len(a.gate.Next(1)) == 0:
+		return Wait{}, m.conclude(ctx, a, false)
+	case a.spent():
+		return Wait{}, m.conclude(ctx, a, true)
+	default:
+		return m.dispatch(ctx, e, a)
+	}
+}
+
+// open returns the experiment's attempt, writing it down first if it is new.
+func (m *Measurer) open(ctx context.Context, e *Experiment) (*attempt, error) {
+	if e.key == "" {
+		if err := m.begin(ctx, e); err != nil {
+			return nil, err
+		}
+	}
+	m.stepped[e.key] = true
+	if a := m.attempts[e.key]; a != nil {
+		return a, nil
+	}
+	view, err := m.ledger.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	a, err := load(view, e.key)
+	if err != nil {
+		return nil, err
+	}
+	if a == nil {
+		return nil, errors.New("the branch " + ledger.Branch + " has lost an attempt; restore it to its newest commit")
+	}
+	m.attempts[e.key] = a
+	return a, nil
+}
+
+func (m *Measurer) begin(ctx context.Context, e *Experiment) error {
+	header, err := m.describe(ctx, e)
+	if err != nil {
+		return err
+	}
+	var key string
+	err = m.ledger.Append(ctx, func(tx *ledger.Tx) error {
+		a, known, err := e.find(tx.View, header)
+		if key = a.Key; known || err != nil {
+			return err
+		}
+		a.Design.Shuffle = m.opts.Draw() >> 11 // JSON readers keep 53 bits
+		if err := enter(tx, e, &a); err != nil {
+			return err
+		}
+		ids := make([]string, len(e.stage.cases))
+		for i, c := range e.stage.cases {
+			ids[i] = c.ID
+		}
+		tx.Begin(a, ids)
+		return nil
+	})
+	if err == nil {
+		e.key = key
+	}
+	return err
+}
+
+// describe fills in the part of an attempt that does not depend on the ledger.
+func (m *Measurer) describe(ctx context.Context, e *Experiment) (ledger.Attempt, error) {
+	if err := e.prepare(); err != nil {
+		return ledger.Attempt{}, err
+	}
+	a := ledger.Attempt{
+		Goal: e.Goal.Name, Purpose: e.Purpose, Subject: e.Subject, Base: e.Base.Commit, Head: e.Head.Commit,
+		Content: e.stage.content, Budget: e.budget(), Split: e.stage.split, Started: m.Now(),
+		Trust: e.stage.recipe.Plan(e.Goal, plan.Trial{}).Trust,
+	}
+	var err error
+	if !e.identical() { // which takes no runner to decide
+		a.Machine, err = m.pool.Machine(ctx, Needs(e.Goal))
+	}
+	return a, err
+}
+
+// find completes an attempt's design and key, and says if the ledger has it.
+func (e *Experiment) find(view *ledger.View, a ledger.Attempt) (_ ledger.Attempt, known bool, err error) {
+	if a.Design, err = e.design(view); err != nil {
+		return a, false, err
+	}
+	a.Key = a.DeriveKey()
+	_, known, err = view.Attempt(a.Key)
+	return a, known, err
+}
+
+// conclude records the verdict, and what follows from it.
+func (m *Measurer) conclude(ctx context.Context, a *attempt, outOfBudget bool) error {
+	if outOfBudget {
+		a.gate.Stop()
+	}
+	v := a.decide()
+	return m.record(ctx, a, ledger.Event{Kind: ledger.Verdict, Verdict: &v, OutOfBudget: outOfBudget}, func(tx *ledger.Tx) error {
+		for i, result := range v.Metrics {
+			if result.Reason == gate.NotDeterministic && a.Purpose == ledger.ForGate {
+				tx.MarkNoisy(&a.Attempt, a.Design.Claims[i].Metric)
+			}
+		}
+		if v.State == gate.Passed {
+			return countPass(tx, &a.Attempt)
+		}
+		return nil
+	})
+}
+
+// record appends an event, with whatever else also writes, and then applies it.
+func (m *Measurer) record(ctx context.Context, a *attempt, event ledger.Event, also func(*ledger.Tx) error) error {
+	event.Time = m.Now()
+	err := m.ledger.Append(ctx, func(tx *ledger.Tx) error {
+		if err := tx.AddEvent(&a.Attempt, a.events, event); err != nil || also == nil {
+			return err
+		}
+		return also(tx)
+	})
+	if err != nil {
+		return err
+	}
+	return a.apply(event)
+}
+
+// Now is the time, as the ledger records it.
+func (m *Measurer) Now() time.Time { return m.opts.Now().UTC().Truncate(time.Second) }
+
+// Rerun asks for more evidence on an experiment whose verdict is not final. It
+// does nothing to one that is final, under way, or not yet begun.
+func (m *Measurer) Rerun(ctx context.Context, e *Experiment) error {
+	header, err := m.describe(ctx, e)
+	if errors.Is(err, runner.ErrNoRunner) || errors.Is(err, runner.ErrNoSandbox) {
+		return nil // Step says so
+	} else if err != nil {
+		return err
+	}
+	e.key = "" // a metric may since have been found noisy, which is another attempt
+	view, err := m.ledger.Read(ctx)
+	if err != nil {
+		return err
+	}
+	header, known, err := e.find(view, header)
+	if !known {
+		return err
+	}
+	e.key = header.Key
+	a, err := m.open(ctx, e)
+	if err != nil || a.verdict == nil || a.verdict.Final {
+		return err
+	}
+	budget := e.budget()
+	if err = m.record(ctx, a, ledger.Event{Kind: ledger.Rerun, Budget: &budget}, nil); errors.Is(err, ledger.ErrBehind) {
+		delete(m.attempts, a.Key)
+		return nil // another writer has asked already
+	}
+	return err
+}
+
+// Release lets go of every attempt that was not stepped since the last
+// Release, stopping its job and recording the pairs that had finished.
+func (m *Measurer) Release(ctx context.Context) error {
+	var errs error
+	for key, e := range m.waiting {
+		if !m.stepped[key] {
+			errs = errors.Join(errs, m.stop(ctx, e))
+			delete(m.stepped, key)
+		}
+	}
+	for key := range m.attempts {
+		if !m.stepped[key] {
+			delete(m.attempts, key)
+		}
+	}
+	clear(m.stepped)
+	return errs
+}
+
+// Suspend releases every attempt, as before an exit.
+func (m *Measurer) Suspend(ctx context.Context) error {
+	clear(m.stepped)
+	return m.Release(ctx)
+}
+
+func (m *Measurer) stop(ctx context.Context, e *Experiment) error {
+	defer delete(m.waiting, e.key)
+	a, err := m.open(ctx, e)
+	if err != nil || a.batch == nil {
+		return err
+	}
+	if err := m.pool.Cancel(ctx, a.batch.Job); err != nil {
+		return err
+	}
+	_, err = m.collect(ctx, e, a)
+	return err
+}

@@ -1,0 +1,109 @@
+package measure
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"ork/app/ledger"
+	"ork/checks/gate"
+	"ork/checks/report"
+	"ork/recipes/plan"
+)
+
+// Read reports on an attempt from the ledger alone.
+func Read(view *ledger.View, key string) (ledger.Attempt, report.Goal, error) {
+	a, err := load(view, key)
+	if err != nil {
+		return ledger.Attempt{}, report.Goal{}, err
+	}
+	if a == nil {
+		return ledger.Attempt{}, report.Goal{}, fmt.Errorf("the ledger has lost attempt %s; `ork audit` says more", key)
+	}
+	return a.Attempt, a.report(), nil
+}
+
+func (a *attempt) report() report.Goal {
+	var v gate.Verdict
+	if a.verdict != nil {
+		v = *a.verdict
+	} else {
+		v = a.decide()
+		// Nothing counts as decided before the ledger says so.
+		v.State, v.Reason, v.Final = gate.Unmeasured, gate.Budget, false
+	}
+	g := report.Goal{
+		Name: a.Goal, State: v.State, Reason: v.Reason, Final: v.Final, Running: a.verdict == nil,
+		Metrics: []report.Metric{}, Wrong: a.ids(v.Wrong), Flaky: a.ids(v.Flaky), Detail: a.explain(v), Notes: a.caveats(v),
+		Evidence: &report.Evidence{
+			Attempt: a.Key, Split: a.Split, Cases: a.Design.Cases, Rounds: v.Rounds, Trials: v.Trials, Seconds: a.used.Seconds,
+			Sandbox: a.Machine.Sandbox, Machine: strings.TrimSpace(a.Machine.Platform + " " + a.Machine.CPU), Trust: a.Trust,
+		},
+	}
+	for i, r := range v.Metrics {
+		claim := a.Design.Claims[i]
+		m := report.Metric{
+			Name: claim.Metric, Claim: claim.Aim, State: r.State, Reason: r.Reason,
+			Base: r.Base, Head: r.Head, Effect: r.Effect, Low: r.Low, High: r.High, Pairs: r.Pairs,
+			Margin: claim.Margin, Absolute: claim.Absolute, Bar: claim.Bar, Worse: a.ids(r.Worse), More: r.More, MoreIfReal: r.MoreIfReal,
+		}
+		if r.Summed != nil && a.verdict != nil {
+			g.Notes = append(g.Notes, fmt.Sprintf("The effect on %s is that of a typical trial. Summed over all trials it is %s: one side stalls now and then.", m.Name, m.Signed(r.Summed)))
+		}
+		g.Metrics = append(g.Metrics, m)
+	}
+	return g
+}
+
+func (a *attempt) ids(indexes []int) []string {
+	var ids []string
+	for _, i := range indexes {
+		if i >= 0 && i < len(a.caseIDs) {
+			ids = append(ids, a.caseIDs[i])
+		}
+	}
+	return ids
+}
+
+// explain quotes the fault behind a verdict.
+func (a *attempt) explain(v gate.Verdict) string {
+	switch {
+	case a.verdict == nil || v.State == gate.Passed:
+		return ""
+	case a.halt != nil:
+		return a.halt.Detail
+	case v.Reason == gate.BaseBroken && a.baseFault == "":
+		return "the base scored 0 on every case"
+	case v.Reason == gate.BaseBroken || v.Reason == gate.VerifierError:
+		return a.baseFault
+	}
+	for _, c := range slices.Concat(v.Wrong, slices.Sorted(maps.Keys(a.headFaults))) {
+		if fault := a.headFaults[c]; fault != "" {
+			return fault
+		}
+	}
+	return a.baseFault
+}
+
+// caveats lists what weakens the evidence.
+func (a *attempt) caveats(v gate.Verdict) []string {
+	if a.Design.Identical {
+		return nil
+	}
+	var notes []string
+	note := func(applies bool, text string) {
+		if applies {
+			notes = append(notes, text)
+		}
+	}
+	reachable, needed := gate.Reachable(a.Design)
+	note(!reachable, fmt.Sprintf("With %s this claim can fail but never pass: that takes at least %d.", report.Count(a.Design.Cases, "case"), needed))
+	note(len(a.Design.Claims) == 0, "The goal lists no metrics, so only correctness is checked.")
+	note(a.Machine.Sandbox == "none", "There was no sandbox: nothing kept the candidate from the answers or the network.")
+	note(a.Trust != plan.Isolated, "The candidate and the verifier shared a box or a process.")
+	note(a.Machine.Sandbox != "none" && a.Machine.Accounting != "cgroup" && slices.ContainsFunc(a.Design.Claims, func(c gate.Claim) bool { return c.Metric == "cpu" || c.Metric == "memory" }),
+		"This machine gave ork no cgroup, so cpu and memory may miss short-lived processes that nobody waits for.")
+	note(v.Voids > 0, fmt.Sprintf("%s void, through no fault of either side.", report.Count(v.Voids, "pair")))
+	return notes
+}

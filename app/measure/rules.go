@@ -1,0 +1,46 @@
+package measure
+
+import (
+	"ork/recipes"
+	"ork/recipes/cases"
+	"ork/recipes/config"
+	"ork/recipes/tree"
+)
+
+// Rules is the grade book of one commit: its config, verifiers and cases.
+type Rules struct {
+	Config *config.Config
+	Files  tree.Tree // the whole commit, with nothing hidden
+	cases  map[string]cases.Set
+}
+
+// LoadRules reads the config in a commit's files.
+func LoadRules(files tree.Tree) (*Rules, error) {
+	cfg, err := config.Load(files, recipes.Names())
+	if err != nil {
+		return nil, err
+	}
+	return &Rules{Config: cfg, Files: files, cases: map[string]cases.Set{}}, nil
+}
+
+// Cases returns a goal's cases, reading them on first use.
+func (r *Rules) Cases(goal *config.Goal) (cases.Set, error) {
+	if set, loaded := r.cases[goal.Name]; loaded {
+		return set, nil
+	}
+	set, err := cases.Load(r.Files, goal)
+	if err == nil {
+		r.cases[goal.Name] = set
+	}
+	return set, err
+}
+
+// Visible returns what a candidate or a proposer may see of files.
+func (r *Rules) Visible(files tree.Tree) tree.Tree {
+	return files.Filter(func(path string) bool { return !r.Config.Hidden(path) })
+}
+
+// Watched names the part of files that a goal's evidence is bound to.
+func (r *Rules) Watched(goal *config.Goal, files tree.Tree) tree.Digest {
+	return files.Filter(func(path string) bool { return goal.Watches(path) && !r.Config.Hidden(path) }).Digest()
+}

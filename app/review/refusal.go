@@ -1,0 +1,21 @@
+package review
+
+import (
+	"errors"
+
+	"ork/recipes/config"
+)
+
+type refusalError struct{ error }
+
+func (e refusalError) Unwrap() error { return e.error }
+
+// Refuse marks err as a mistake in what was asked for.
+func Refuse(err error) error { return refusalError{err} }
+
+// Refused reports whether err is a mistake in the call or the config, which a
+// person must mend, as opposed to a failure that may pass.
+func Refused(err error) bool {
+	var mistake *config.Error
+	return errors.As(err, &refusalError{}) || errors.As(err, &mistake) || errors.Is(err, config.ErrMissing)
+}

@@ -1,0 +1,85 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Markdown writes the review for a check run or a comment.
+func (r Review) Markdown() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "**%s** (`%s`): %s.\n\n", r.State, r.Reason, r.Headline())
+	if r.Next != "" {
+		fmt.Fprintf(&b, "**Next:** %s\n\n", r.Next)
+	}
+	b.WriteString(Block(r.Detail))
+	for _, g := range r.Goals {
+		b.WriteString(g.Markdown())
+	}
+	writeNotes(&b, r.Notes)
+	fmt.Fprintf(&b, "Head %s, merged into base %s.\n", r.Head, r.Base)
+	return b.String()
+}
+
+// Markdown writes one goal.
+func (g Goal) Markdown() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "### %s: %s (`%s`)\n\n", g.Name, g.State, g.Reason)
+	if len(g.Metrics) > 0 {
+		fmt.Fprintf(&b, "| %s |\n|%s\n", strings.Join(columns(), " | "), strings.Repeat("---|", len(columns())))
+		for _, m := range g.Metrics {
+			fmt.Fprintf(&b, "| %s |\n", strings.Join(m.row(), " | "))
+		}
+		b.WriteString("\n")
+	}
+	if g.Evidence != nil {
+		b.WriteString(g.Evidence.summary())
+		if g.Evidence.Machine != "" {
+			b.WriteString(" Machine: " + Code(g.Evidence.Machine) + ".")
+		}
+		b.WriteString("\n\n")
+	}
+	for _, l := range g.caseLists() {
+		b.WriteString(l.line(Code) + "\n\n")
+	}
+	b.WriteString(Block(g.Detail))
+	writeNotes(&b, g.Notes)
+	if g.Totals != nil {
+		b.WriteString(g.totals().Markdown())
+	}
+	return b.String()
+}
+
+// writeNotes writes notes as they are, since they are ork's own words.
+func writeNotes(b *strings.Builder, notes []string) {
+	for _, note := range notes {
+		b.WriteString("> " + note + "\n\n")
+	}
+}
+
+// Code shows others' text as one code span, where it can't mention people,
+// close issues or add markup.
+func Code(text string) string {
+	text = Line(text)
+	fence := fenceFor(text, 1)
+	return fence + " " + text + " " + fence
+}
+
+// Block does the same for text of several lines.
+func Block(text string) string {
+	if text == "" {
+		return ""
+	}
+	text = strings.TrimRight(Plain(text), "\n")
+	fence := fenceFor(text, 3)
+	return fence + "text\n" + text + "\n" + fence + "\n\n"
+}
+
+// fenceFor returns a run of backticks that is longer than any in text.
+func fenceFor(text string, least int) string {
+	fence := strings.Repeat("`", least)
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	return fence
+}

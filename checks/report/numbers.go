@@ -1,0 +1,100 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+
+	"ork/checks/gate"
+)
+
+const none = "-"
+
+// columns names the cells of a row.
+func columns() []string {
+	return []string{"metric", "claim", "base", "head", "effect", "interval", "verdict"}
+}
+
+func (m Metric) row() []string {
+	claim := "gain over " + m.size(m.Margin)
+	if m.Claim == gate.Guard {
+		claim = "loss within " + m.size(m.Margin)
+	}
+	return []string{m.Name, claim, m.value(m.Base), m.value(m.Head), m.Signed(m.Effect), m.interval(), string(m.State)}
+}
+
+// Summary gives the effect with its interval, as in "wall +12.0% [+8.1%, +15.3%]".
+func (m Metric) Summary() string {
+	if m.Low == nil && m.High == nil {
+		return m.Name + " " + m.Signed(m.Effect)
+	}
+	return m.Name + " " + m.Signed(m.Effect) + " " + m.interval()
+}
+
+func (m Metric) interval() string {
+	if m.Low == nil && m.High == nil {
+		return none
+	}
+	low, high := "-inf", "+inf"
+	if m.Low != nil {
+		low = m.Signed(m.Low)
+	}
+	if m.High != nil {
+		high = m.Signed(m.High)
+	}
+	return "[" + low + ", " + high + "]"
+}
+
+// Signed writes an effect in the metric's terms.
+func (m Metric) Signed(effect *float64) string {
+	switch {
+	case effect == nil:
+		return none
+	case m.Absolute:
+		return fmt.Sprintf("%+.3f", *effect+0) // adding 0 turns -0 into 0
+	default:
+		return fmt.Sprintf("%+.1f%%", *effect*100+0)
+	}
+}
+
+func (m Metric) size(x float64) string {
+	if m.Absolute {
+		return short(x)
+	}
+	return short(x*100) + "%"
+}
+
+func (m Metric) change() string {
+	if *m.Effect < 0 {
+		return m.size(-*m.Effect) + " worse"
+	}
+	return m.size(*m.Effect) + " better"
+}
+
+func (m Metric) value(v *float64) string {
+	switch {
+	case v == nil:
+		return none
+	case m.Name == "wall" || m.Name == "cpu":
+		return seconds(*v)
+	case m.Name == "memory":
+		return short(*v/(1<<20)) + " MiB"
+	default:
+		return strconv.FormatFloat(*v, 'g', 6, 64)
+	}
+}
+
+func seconds(s float64) string {
+	if s < 1 {
+		return short(s*1000) + " ms"
+	}
+	return short(s) + " s"
+}
+
+// short writes three significant figures, or the whole part if that has more.
+func short(x float64) string {
+	if math.Abs(x) >= 100 {
+		return strconv.FormatFloat(x, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(x, 'g', 3, 64)
+}

@@ -1,0 +1,148 @@
+// Package report holds a verdict as data, and writes it for a terminal, for a
+// pull request and as JSON. The JSON's field names are a contract.
+package report
+
+import (
+	"ork/checks/gate"
+	"ork/recipes/plan"
+)
+
+// Review is the verdict on one change, over every goal.
+type Review struct {
+	State  gate.State  `json:"state"`
+	Reason gate.Reason `json:"reason"`
+	Base   string      `json:"base"`
+	Head   string      `json:"head"`
+	Trials int         `json:"trials"`
+	Goals  []Goal      `json:"goals"`
+
+	// Detail explains a verdict that no one goal gave, such as a conflict.
+	Detail string   `json:"detail,omitempty"`
+	Notes  []string `json:"notes,omitempty"`
+	Next   string   `json:"next,omitempty"`
+}
+
+// Goal is the verdict on one goal.
+type Goal struct {
+	Name    string      `json:"name"`
+	State   gate.State  `json:"state"`
+	Reason  gate.Reason `json:"reason"`
+	Metrics []Metric    `json:"metrics"`
+
+	Detail string   `json:"detail,omitempty"` // may quote a candidate's output
+	Notes  []string `json:"notes,omitempty"`
+	Wrong  []string `json:"wrong,omitempty"` // case ids
+	Flaky  []string `json:"flaky,omitempty"`
+	// Final is set if asking again can add nothing.
+	Final    bool      `json:"final"`
+	Evidence *Evidence `json:"evidence,omitempty"`
+	// Totals holds the goal's guards against the start of its campaign.
+	Totals *Goal `json:"totals,omitempty"`
+
+	Running bool `json:"-"`
+}
+
+// Evidence says where a goal's numbers come from.
+type Evidence struct {
+	Attempt string     `json:"attempt"` // its key in the ledger
+	Split   string     `json:"split"`
+	Cases   int        `json:"cases"`
+	Rounds  int        `json:"rounds"`
+	Trials  int        `json:"trials"`
+	Seconds float64    `json:"seconds"`
+	Sandbox string     `json:"sandbox,omitempty"`
+	Machine string     `json:"machine,omitempty"`
+	Trust   plan.Trust `json:"trust,omitempty"`
+}
+
+// Metric is the verdict on one claim. Numbers are null where there are none.
+type Metric struct {
+	Name   string      `json:"name"`
+	Claim  gate.Aim    `json:"claim"`
+	State  gate.State  `json:"state"`
+	Reason gate.Reason `json:"reason"`
+	Base   *float64    `json:"base"`
+	Head   *float64    `json:"head"`
+	Effect *float64    `json:"effect"`
+	Low    *float64    `json:"low"`
+	High   *float64    `json:"high"`
+	Pairs  int         `json:"pairs"`
+
+	Margin   float64  `json:"margin"`
+	Absolute bool     `json:"absolute"` // effect and margin are differences, not fractions
+	Bar      float64  `json:"bar"`
+	Worse    []string `json:"worse,omitempty"` // ids of cases proved worse on their own
+	// More and MoreIfReal estimate the trials that would settle the claim.
+	More       int `json:"more,omitempty"`
+	MoreIfReal int `json:"more_if_real,omitempty"`
+}
+
+// Settled returns a goal's verdict that took no trial.
+func Settled(name string, state gate.State, reason gate.Reason, detail string) Goal {
+	return Goal{Name: name, State: state, Reason: reason, Detail: detail, Metrics: []Metric{}}
+}
+
+// Running reports whether some goal is still being measured.
+func (r Review) Running() bool {
+	for _, g := range r.Goals {
+		if g.Running {
+			return true
+		}
+	}
+	return false
+}
+
+// Conclude sets the review's state, reason and trials from its goals.
+func (r *Review) Conclude() {
+	verdicts := make([]gate.Verdict, len(r.Goals))
+	r.Trials = 0
+	for i, g := range r.Goals {
+		verdicts[i] = gate.Verdict{State: g.State, Reason: g.Reason}
+		for _, e := range g.evidence() {
+			r.Trials += e.Trials
+		}
+	}
+	r.State, r.Reason = gate.Combine(verdicts...)
+}
+
+// Attempts lists the keys of the attempts behind the review.
+func (r Review) Attempts() []string {
+	var keys []string
+	for _, g := range r.Goals {
+		for _, e := range g.evidence() {
+			keys = append(keys, e.Attempt)
+		}
+	}
+	return keys
+}
+
+func (g Goal) evidence() []Evidence {
+	var all []Evidence
+	if g.Evidence != nil {
+		all = append(all, *g.Evidence)
+	}
+	if g.Totals != nil {
+		all = append(all, g.Totals.evidence()...)
+	}
+	return all
+}
+
+// decider returns the goal that gave the review its verdict.
+func (r Review) decider() Goal {
+	for _, g := range r.Goals {
+		if g.State == r.State && g.Reason == r.Reason {
+			return g
+		}
+	}
+	return Goal{State: r.State, Reason: r.Reason}
+}
+
+// decider returns the metric that gave the goal its verdict.
+func (g Goal) decider() (Metric, bool) {
+	for _, m := range g.Metrics {
+		if m.State == g.State && m.Reason == g.Reason {
+			return m, true
+		}
+	}
+	return Metric{}, false
+}

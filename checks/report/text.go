@@ -1,0 +1,111 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+)
+
+// Text writes the review for a terminal: verdict, effects, next step.
+func (r Review) Text() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s (%s): %s\n", r.State, r.Reason, r.Headline())
+	writeIndented(&b, "  ", r.Detail)
+	for _, g := range r.Goals {
+		b.WriteString("\n" + g.Text())
+	}
+	b.WriteString("\n")
+	for _, note := range r.Notes {
+		writeIndented(&b, "", "Note: "+note)
+	}
+	fmt.Fprintf(&b, "Base %.8s, head %.8s.\n", r.Base, r.Head)
+	if r.Next != "" {
+		writeIndented(&b, "", "Next: "+r.Next)
+	}
+	return b.String()
+}
+
+// Text writes one goal for a terminal.
+func (g Goal) Text() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "  %s: %s (%s)\n", g.Name, g.State, g.Reason)
+	if len(g.Metrics) > 0 {
+		table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+		fmt.Fprintln(table, "    "+strings.Join(columns(), "\t"))
+		for _, m := range g.Metrics {
+			fmt.Fprintln(table, "    "+strings.Join(m.row(), "\t"))
+		}
+		_ = table.Flush() // a Builder never fails
+	}
+	if g.Evidence != nil {
+		writeIndented(&b, "    ", g.Evidence.summary())
+	}
+	for _, l := range g.caseLists() {
+		writeIndented(&b, "    ", l.line(Line))
+	}
+	writeIndented(&b, "    | ", g.Detail)
+	for _, note := range g.Notes {
+		writeIndented(&b, "    ", "Note: "+note)
+	}
+	if g.Totals != nil {
+		b.WriteString(g.totals().Text())
+	}
+	return Plain(b.String())
+}
+
+func (g Goal) totals() Goal {
+	t := *g.Totals
+	t.Name += ", since the campaign's start"
+	return t
+}
+
+// Progress is one line about a goal that is being measured.
+func (g Goal) Progress() string {
+	if g.Totals != nil {
+		return g.totals().Progress()
+	}
+	if g.Evidence == nil || g.Evidence.Trials == 0 {
+		return g.Name + ": building, then the first trials"
+	}
+	parts := []string{Count(g.Evidence.Trials, "trial")}
+	for _, m := range g.Metrics {
+		if m.Effect != nil {
+			parts = append(parts, m.Name+" "+m.Signed(m.Effect))
+		}
+	}
+	return g.Name + ": " + strings.Join(parts, ", ")
+}
+
+func writeIndented(b *strings.Builder, indent, text string) {
+	for line := range strings.Lines(Plain(text)) {
+		b.WriteString(indent + strings.TrimSuffix(line, "\n") + "\n")
+	}
+}
+
+// Plain makes text safe to show: what a candidate printed can't steer a
+// terminal, or reorder what is around it.
+func Plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\t':
+			return r
+		case r == '\r':
+			return -1
+		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+			return '?'
+		default:
+			return r
+		}
+	}, text)
+}
+
+// Line makes text one safe line of a length that suits a title.
+func Line(text string) string {
+	const most = 120
+	line := []rune(strings.Join(strings.Fields(Plain(text)), " "))
+	if len(line) > most {
+		return string(line[:most-3]) + "..."
+	}
+	return string(line)
+}

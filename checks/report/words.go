@@ -1,0 +1,174 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"ork/checks/gate"
+)
+
+// Headline says in a few words what the review found.
+func (r Review) Headline() string { return r.decider().Headline() }
+
+// Headline says in a few words what was found for the goal.
+func (g Goal) Headline() string {
+	if g.Totals != nil && g.Totals.State != gate.Passed {
+		return "since the campaign's start, " + g.Totals.Headline()
+	}
+	m, known := g.decider()
+	if known && m.Effect != nil {
+		switch {
+		case g.Reason == gate.Improved:
+			return m.Name + " is " + m.change()
+		case g.Reason == gate.NoGain:
+			return fmt.Sprintf("%s is not better by more than %s", m.Name, m.size(m.Margin))
+		case g.Reason == gate.Regression && len(m.Worse) > 0:
+			return fmt.Sprintf("%s is worse on %s", m.Name, Count(len(m.Worse), "case"))
+		case g.Reason == gate.Regression:
+			return fmt.Sprintf("%s is %s, beyond its tolerance of %s", m.Name, m.change(), m.size(m.Margin))
+		}
+	}
+	return headline(g.Reason)
+}
+
+func headline(reason gate.Reason) string {
+	return map[gate.Reason]string{
+		gate.Improved:         "the head is better",
+		gate.Held:             "nothing got worse",
+		gate.Identical:        "both sides have the same content",
+		gate.Unaffected:       "no goal depends on what changed",
+		gate.NoGain:           "the head is not better",
+		gate.Regression:       "the head is worse",
+		gate.Budget:           "the budget ran out before the evidence was clear",
+		gate.TooFewCases:      "there are too few cases to prove this",
+		gate.NoSign:           "there is no sign of a gain",
+		gate.Missing:          "too many trials gave no number",
+		gate.NotDeterministic: "a metric declared deterministic gave different numbers",
+		gate.WrongOutput:      "the head gets a case wrong that the base gets right",
+		gate.BaseBroken:       "the base itself does not work",
+		gate.Flaky:            "the base is too flaky to tell whether the head is right",
+		gate.VerifierError:    "the verifier or the config does not work",
+		gate.OutOfScope:       "the change is outside what it may touch",
+		gate.Conflict:         "the head does not merge into the base",
+		gate.BuildFailed:      "the head does not build",
+		gate.NoRunner:         "no runner could measure this",
+		gate.NotAsked:         "nobody has asked for this to be measured",
+	}[reason]
+}
+
+// Venue words the steps that differ between a terminal and a pull request.
+type Venue struct {
+	Again string // how to ask for more evidence, as an order
+	Merge string // what to do with a change that passed, as a sentence
+}
+
+// NextStep names a step that a person can take.
+func (r Review) NextStep(v Venue) string { return r.decider().NextStep(v) }
+
+// NextStep names a step that a person can take about the goal.
+func (g Goal) NextStep(v Venue) string {
+	if g.State == gate.Passed {
+		return v.Merge
+	}
+	if g.Totals != nil && g.Totals.State == gate.Failed {
+		return "Earlier wins have used up this tolerance: win some of it back, or widen the guard in .github/ork.yml."
+	}
+	switch g.Reason {
+	case gate.Identical:
+		return "Change a file that the goal watches."
+	case gate.NoGain:
+		return "Try another idea. If the change is not meant as a gain, hold it to the guard claim instead."
+	case gate.Regression:
+		return "Fix the regression or, if it is worth its price, widen the guard in .github/ork.yml first."
+	case gate.WrongOutput:
+		return "Fix the head on the cases listed. If their answers should change, change those first."
+	case gate.OutOfScope:
+		return "Take the listed files out of the change, or make it a person's change, held to the guard claim."
+	case gate.Conflict:
+		return "Merge the base into the branch and resolve the conflict."
+	case gate.BuildFailed:
+		return "Fix the build. If the cause has passed, " + v.Again + "."
+	case gate.TooFewCases:
+		return "Add held-out cases. If the cases are the whole specification, say `generalize: false` on the metric."
+	case gate.NotDeterministic:
+		return "Remove `deterministic` from the metric, or " + v.Again + ": ork treats it as noisy from now on."
+	case gate.BaseBroken, gate.VerifierError, gate.NoRunner:
+		return "Mend the cause shown here, then " + v.Again + "."
+	case gate.Flaky:
+		return "Make the listed cases reliable on the base, or list `score` as a guarded metric."
+	case gate.NotAsked:
+		return "Someone with write access can " + v.Again + "."
+	}
+	if g.Final {
+		return "More trials can't settle this: add held-out cases, or try a larger change."
+	}
+	return "To add to the same evidence, " + v.Again + "." + g.estimate()
+}
+
+func (g Goal) estimate() string {
+	m, known := g.decider()
+	switch {
+	case !known || m.More == 0:
+		return ""
+	case m.MoreIfReal > m.More:
+		return fmt.Sprintf(" It may take about %d more trials, perhaps %d, if the effect is real.", m.More, m.MoreIfReal)
+	default:
+		return fmt.Sprintf(" It may take about %d more trials, if the effect is real.", m.More)
+	}
+}
+
+// summary says what the goal's numbers speak of and how they were had.
+func (e Evidence) summary() string {
+	if e.Trials == 0 {
+		return fmt.Sprintf("No trials; attempt %.8s.", e.Attempt)
+	}
+	cases := "on these " + Count(e.Cases, strings.Replace(e.Split, "heldout", "held-out", 1)+" case")
+	switch {
+	case e.Split == "none":
+		cases = "with no cases, so nothing is held out"
+	case e.Cases == 1:
+		cases = strings.Replace(cases, "these", "this", 1)
+	}
+	return fmt.Sprintf("%s in %s, %s; %s; sandbox: %s; attempt %.8s.",
+		Count(e.Trials, "trial"), Count(e.Rounds, "round"), cases, seconds(e.Seconds), e.Sandbox, e.Attempt)
+}
+
+// caseLists returns the goal's lists of cases, each with its label.
+func (g Goal) caseLists() []caseList {
+	lists := []caseList{{"Wrong on the head alone", g.Wrong}, {"Flaky on the base", g.Flaky}}
+	for _, m := range g.Metrics {
+		lists = append(lists, caseList{"Worse in " + m.Name, m.Worse})
+	}
+	var filled []caseList
+	for _, l := range lists {
+		if len(l.ids) > 0 {
+			filled = append(filled, l)
+		}
+	}
+	return filled
+}
+
+type caseList struct {
+	label string
+	ids   []string
+}
+
+func (l caseList) line(show func(string) string) string {
+	const most = 10
+	var shown []string
+	for _, id := range l.ids[:min(len(l.ids), most)] {
+		shown = append(shown, show(id))
+	}
+	if len(l.ids) > most {
+		shown = append(shown, fmt.Sprintf("and %d more", len(l.ids)-most))
+	}
+	return l.label + ": " + strings.Join(shown, ", ")
+}
+
+// Count writes a number with its noun.
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

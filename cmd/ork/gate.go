@@ -1,0 +1,133 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ork/app/review"
+	"ork/checks/gate"
+	"ork/checks/report"
+)
+
+type gateFlags struct{ base, goal, claim string }
+
+func (c *call) gateCommand() *cobra.Command {
+	var flags gateFlags
+	cmd := &cobra.Command{
+		Use:   "gate REF",
+		Short: "Measure a branch or commit against the base",
+		Long: `Measure REF, merged into the base, against the base on held-out cases.
+
+Only commits are measured, and the config comes from the base. Running the same
+gate again resumes it if it was interrupted, and adds to the same evidence if it
+was unmeasured.
+
+Exits 0 for passed, 1 for failed, 3 for unmeasured, and 2 for a bad call or config.`,
+		Example: "  ork gate faster-parser\n  ork gate --claim guard --base v1.4.0 HEAD",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return c.workInClone(cmd.Context(), func(cl *clone) error { return c.gate(cmd.Context(), cl, flags, args[0]) })
+		},
+	}
+	cmd.Flags().StringVar(&flags.base, "base", "", "what to measure against (default: the default branch)")
+	cmd.Flags().StringVar(&flags.goal, "goal", "", "the goal that REF improves, or the only one to guard")
+	cmd.Flags().StringVar(&flags.claim, "claim", "", "improve (default): REF must be better, as ork's own proposals must; guard: it must be no worse")
+	c.addJSONFlag(cmd)
+	c.machine.addTo(cmd)
+	return cmd
+}
+
+func (c *call) gate(ctx context.Context, cl *clone, flags gateFlags, ref string) error {
+	change, err := cl.changeOf(ctx, flags, ref)
+	if err != nil {
+		return err
+	}
+	var verdict report.Review
+	err = cl.exclusively(ctx, func() (err error) {
+		verdict, err = cl.judge(ctx, change)
+		return err
+	})
+	cl.progress.clear()
+	if err != nil {
+		if c.json && !badCall(err) { // a program that waits for a verdict still gets one
+			_ = printJSON(c.stdout, report.Review{
+				State: gate.Unmeasured, Reason: gate.NoRunner, Base: change.Base, Head: change.Head, Goals: []report.Goal{}, Detail: err.Error(),
+			})
+		}
+		return err
+	}
+	c.code = exitCode(verdict.State)
+	for _, g := range verdict.Goals {
+		if g.Reason == gate.NoRunner {
+			cl.progress.say("ork: " + report.Plain(g.Detail))
+		}
+	}
+	if c.json {
+		return printJSON(c.stdout, verdict)
+	}
+	_, err = fmt.Fprint(c.stdout, verdict.Text())
+	return err
+}
+
+func (cl *clone) judge(ctx context.Context, change review.Change) (report.Review, error) {
+	if err := cl.Reviewer.Rerun(ctx, change); err != nil {
+		return report.Review{}, err
+	}
+	for {
+		verdict, wait, err := cl.Reviewer.Judge(ctx, change)
+		if err != nil || wait.Done() {
+			return verdict, err
+		}
+		cl.progress.review(verdict)
+		if err := cl.await(ctx, wait); err != nil {
+			return report.Review{}, err
+		}
+	}
+}
+
+func (cl *clone) changeOf(ctx context.Context, flags gateFlags, ref string) (c review.Change, err error) {
+	c = review.Change{Aim: gate.Aim(flags.claim), Goal: flags.goal}
+	if c.Aim != "" && c.Aim != gate.Improve && c.Aim != gate.Guard {
+		return c, refuse("there is no claim %q; use --claim improve or --claim guard", flags.claim)
+	}
+	if c.Head, err = cl.commit(ctx, ref); err != nil {
+		return c, err
+	}
+	if flags.base == "" {
+		if flags.base, err = cl.forge.DefaultBranch(ctx); err != nil {
+			return c, refuse("%w, or name a base with --base", err)
+		}
+		c.Base, err = cl.forge.Tip(ctx, flags.base)
+	} else {
+		c.Base, err = cl.commit(ctx, flags.base)
+	}
+	if err != nil {
+		return c, err
+	}
+	// Guards are counted for each pull request. In a clone that is a branch or,
+	// for a bare commit, the first commit of its line of work.
+	name, err := cl.git.FullName(ctx, ref)
+	if branch, ok := strings.CutPrefix(name, "refs/heads/"); ok || err != nil {
+		c.Subject = branch
+		return c, err
+	}
+	first, err := cl.git.FirstCommit(ctx, c.Base, c.Head)
+	c.Subject = fmt.Sprintf("%.12s", first)
+	return c, err
+}
+
+// commit resolves what a person typed.
+func (cl *clone) commit(ctx context.Context, ref string) (string, error) {
+	commit, err := cl.git.Resolve(ctx, ref)
+	if commit == "" && err == nil {
+		commit, err = cl.forge.Tip(ctx, ref)
+	}
+	if commit == "" {
+		return "", cmp.Or(ctx.Err(), refuse("%q names no commit in this clone; `git branch --all` lists its branches", ref))
+	}
+	return commit, err
+}

@@ -1,0 +1,35 @@
+package plan
+
+import "ork/recipes/tree"
+
+// Trial is what a recipe needs to know to plan one case on one side.
+type Trial struct {
+	Build    string // the key of the side's last build
+	Verifier string // the key of the verifier's build, if the goal has one
+	Run      string // stands in for the goal's `run`, if set
+	Seed     int64
+	// Input is the case with nothing but its input, and Case is all of it.
+	Input, Case tree.Digest
+	InputIsFile bool
+}
+
+// Fault says which part of a trial gave no numbers.
+type Fault int
+
+// The faults.
+const (
+	NoFault Fault = iota
+	RunFault
+	VerifyFault
+)
+
+// Reading is what a recipe makes of a trial's Outcome.
+type Reading struct {
+	Fault  Fault
+	Detail string // what went wrong, for people
+	// Values has the score, what ork measured, and the goal's other metrics.
+	Values map[string]float64
+	// Output identifies what the trial gave, where the case has no answer and
+	// the two sides are compared instead.
+	Output string
+}

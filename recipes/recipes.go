@@ -1,0 +1,42 @@
+// Package recipes is the table of ways to measure a goal.
+package recipes
+
+import (
+	"maps"
+	"slices"
+
+	"ork/recipes/cases"
+	"ork/recipes/command"
+	"ork/recipes/config"
+	"ork/recipes/plan"
+	"ork/recipes/tree"
+)
+
+// Recipe turns a goal into plans, and their outcomes into numbers. It runs
+// nothing itself.
+type Recipe interface {
+	// Workspace is where a proposer works: files, with the goal's setup done.
+	Workspace(goal *config.Goal, files tree.Digest) plan.Build
+	// Builds prepares one side, parents first. Setup runs on setupOn, which
+	// need not be the side's own files.
+	Builds(goal *config.Goal, setupOn, files tree.Digest) []plan.Build
+	// Verifier prepares the verifier, if the goal has one, from the base's last
+	// build and the base's files with nothing hidden.
+	Verifier(goal *config.Goal, base plan.Build, files tree.Digest) (plan.Build, bool)
+	// Plan plans one trial.
+	Plan(goal *config.Goal, trial plan.Trial) plan.Plan
+	// Read interprets what that plan gave.
+	Read(goal *config.Goal, c cases.Case, outcome plan.Outcome) (plan.Reading, error)
+}
+
+func table() map[string]Recipe {
+	return map[string]Recipe{
+		"command": command.Recipe{},
+	}
+}
+
+// Names lists the recipes.
+func Names() []string { return slices.Sorted(maps.Keys(table())) }
+
+// For returns the recipe of a goal from a config that was loaded with Names.
+func For(goal *config.Goal) Recipe { return table()[goal.Recipe] }
