@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -31,6 +34,8 @@ var (
 	all      = []variant{bwrap, bwrapLesser, inDocker, plain}
 )
 
+var usualLimits = plan.Limits{Time: 2 * time.Minute, CPUs: 1, Memory: 256 << 20, Processes: 64, Disk: 32 << 20, Output: 4 << 20}
+
 // bench is a runner with a store of trees.
 type bench struct {
 	testing.TB
@@ -44,6 +49,8 @@ type store struct {
 	sync.Mutex
 	trees map[tree.Digest]tree.Tree
 }
+
+func newStore() *store { return &store{trees: map[tree.Digest]tree.Tree{}} }
 
 func (s *store) WriteTar(_ context.Context, w io.Writer, digest tree.Digest) error {
 	s.Lock()
@@ -70,8 +77,7 @@ func newBench(t testing.TB, v variant) *bench {
 			t.Error(err)
 		}
 	})
-	limits := plan.Limits{Time: time.Minute, CPUs: 1, Memory: 256 << 20, Processes: 64, Disk: 32 << 20, Output: 4 << 20}
-	return &bench{t, r, image, limits, &store{trees: map[tree.Digest]tree.Tree{}}}
+	return &bench{t, r, image, usualLimits, newStore()}
 }
 
 func each(t *testing.T, variants []variant, test func(t *testing.T, b *bench)) {
@@ -167,5 +173,41 @@ func (b *bench) prints(r plan.StepResult, want string) {
 	b.Helper()
 	if got := strings.Join(strings.Fields(r.Stdout), " "); !r.OK() || got != want || r.Wall == 0 {
 		b.Errorf("printed %q, want %q: %+v", got, want, r)
+	}
+}
+
+var compileCandidate = sync.OnceValues(func() ([]byte, error) {
+	dir, err := os.MkdirTemp("", "candidate")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	cmd := exec.Command("go", "build", "-ldflags=-s", "-o", dir, "./testdata/candidate")
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("%w: %s", err, out)
+	}
+	return os.ReadFile(filepath.Join(dir, "candidate"))
+})
+
+// candidate returns a build that holds testdata/candidate as ./candidate.
+func (b *bench) candidate() plan.Build {
+	b.Helper()
+	program, err := compileCandidate()
+	if err != nil {
+		b.Fatal(err)
+	}
+	f := tree.Text("candidate", program)
+	f.Kind = tree.Executable
+	return b.build("", b.add(f), "")
+}
+
+// eventually waits for a condition that nothing announces.
+func eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
 	}
 }

@@ -73,8 +73,14 @@ func (a *arguments) show(paths, hide []string) {
 	}
 }
 
-func (s *Sandbox) arguments(spec sandbox.Spec, pipes string) *arguments {
-	a := &arguments{staging: os.Geteuid() == 0}
+// CommandLine returns what makes a box's namespaces and mounts, and no more.
+// It is the floor that a box's cost is measured against.
+func (s *Sandbox) CommandLine(spec sandbox.Spec, pipes string) []string {
+	return append([]string{s.program}, s.arguments(spec, pipes, false).list...)
+}
+
+func (s *Sandbox) arguments(spec sandbox.Spec, pipes string, staging bool) *arguments {
+	a := &arguments{staging: staging}
 	a.add("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try",
 		"--hostname", "box", "--as-pid-1", "--new-session", "--die-with-parent", "--cap-drop", "ALL", "--chdir", "/",
 		"--proc", "/proc", "--dev", "/dev", "--dir", "/tmp")

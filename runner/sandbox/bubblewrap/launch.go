@@ -42,7 +42,7 @@ func (s *Sandbox) command(spec sandbox.Spec, pipes string) (cmd *exec.Cmd, stage
 	if err != nil {
 		return nil, nil, err
 	}
-	a := s.arguments(spec, pipes)
+	a := s.arguments(spec, pipes, os.Geteuid() == 0)
 	cmd = &exec.Cmd{
 		Path: a.source(s.program), Args: append([]string{"bwrap", "--seccomp", "3"}, a.list...),
 		Env: []string{}, Dir: "/", ExtraFiles: []*os.File{rules},
