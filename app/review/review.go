@@ -62,7 +62,11 @@ func (r *Reviewer) Judge(ctx context.Context, c Change) (report.Review, measure.
 	}
 	review := a.review
 	var wait measure.Wait
+	var stalled bool
 	for _, q := range a.questions {
+		if stalled && q.experiment != nil {
+			continue
+		}
 		g, w, err := r.answer(ctx, q)
 		if err != nil {
 			return report.Review{}, measure.Wait{}, err
@@ -72,9 +76,7 @@ func (r *Reviewer) Judge(ctx context.Context, c Change) (report.Review, measure.
 			wait = w
 		}
 		// A proposal needs every goal, so the rest can wait for this one.
-		if a.Aim == gate.Improve && g.State != gate.Passed {
-			break
-		}
+		stalled = stalled || a.Aim == gate.Improve && g.State != gate.Passed
 	}
 	if review.State == "" {
 		review.Conclude()

@@ -1,0 +1,321 @@
+package main
+
+import (
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"ork/app/forge/githubtest"
+	"ork/runner/runnertest"
+)
+
+// app is `ork serve`, installed on one protected repository of the stand-in.
+type app struct {
+	*githubtest.Repo
+	t    *testing.T
+	hub  *githubtest.Server
+	data string
+	proc *process
+	url  string
+}
+
+// newApp serves a goal whose cost is the number in src/cost. keys are more of
+// its config, and propose is its proposer.
+func newApp(t *testing.T, keys, propose string) *app {
+	runnertest.Sandbox(t, "bubblewrap")
+	a := &app{t: t, hub: githubtest.New(t), data: removable(t)}
+	a.Repo = a.hub.CreateRepo("acme/widget", githubtest.Files{
+		".github/ork.yml": `
+version: 1
+goals:
+  g:
+    edit: [src]
+    verifier: [check.sh]
+    run: sh src/wait; cat src/cost
+    verify: sh check.sh
+    metrics: {cost: {improve: 0, better: lower, deterministic: true}}
+    proposer: {command: sh propose.sh}
+    ` + keys,
+		"check.sh":   `echo "{\"cost\": $(cat "$ORK_STDOUT")}"`,
+		"propose.sh": propose,
+		"src/cost":   "100\n",
+		"src/wait":   "",
+	})
+	a.Protect(githubtest.Main, "ork/gate", "ork/critic")
+	a.SetRole("writer", "write")
+	a.SetRole("reader", "read")
+	a.start()
+	return a
+}
+
+func (a *app) start() {
+	p := newProject(a.t, nil)
+	p.env = a.hub.Env()
+	proc := p.start("serve", "--listen", "127.0.0.1:0", "--data", a.data)
+	proc.Cancel = func() error { return proc.Process.Signal(syscall.SIGTERM) }
+	a.t.Cleanup(func() {
+		if proc.ProcessState == nil && proc.exitCode() != 0 || a.t.Failed() {
+			a.t.Errorf("ork serve: %v\n%s", proc.ProcessState, proc.stderr.String())
+		}
+	})
+	address := regexp.MustCompile(`"address":"(.*?)"`)
+	eventually(a.t, "ork to listen", func() bool { return address.MatchString(proc.stderr.String()) })
+	a.proc, a.url = proc, "http://"+address.FindStringSubmatch(proc.stderr.String())[1]
+	a.hub.SendWebhooksTo(a.url + "/webhook")
+}
+
+func (a *app) kill() {
+	if err := a.proc.Process.Kill(); err != nil {
+		a.t.Fatal(err)
+	}
+	a.proc.exitCode()
+}
+
+// improve asks for an iteration, and returns the issue that it asked on and
+// the pull request that comes of it.
+func (a *app) improve() (issue int, pull githubtest.Pull) {
+	a.t.Helper()
+	issue, before := a.OpenIssue(), len(a.Pulls())
+	a.Comment("writer", issue, "/ork improve")
+	eventually(a.t, "a pull request", func() bool { return len(a.Pulls()) > before })
+	return issue, a.Pulls()[before]
+}
+
+func (a *app) awaitState(pull githubtest.Pull, state string) {
+	a.t.Helper()
+	eventually(a.t, pull.Branch+" to be "+state, func() bool { return a.Pull(pull.Number).State == state })
+}
+
+func (a *app) awaitCheck(pull githubtest.Pull, name, conclusion string) githubtest.Check {
+	a.t.Helper()
+	eventually(a.t, name+" to be "+conclusion, func() bool { return a.Check(pull.Head, name).Conclusion == conclusion })
+	return a.Check(pull.Head, name)
+}
+
+func (a *app) awaitLedger(subject string) {
+	a.t.Helper()
+	eventually(a.t, "the ledger to say "+subject, func() bool {
+		return a.Tip("ork-ledger") != "" && slices.ContainsFunc(a.Log("ork-ledger"), func(s string) bool { return strings.Contains(s, subject) })
+	})
+}
+
+func (a *app) awaitReply(number int, text string) {
+	a.t.Helper()
+	eventually(a.t, "a comment with "+text, func() bool {
+		return slices.ContainsFunc(a.Comments(number), func(c githubtest.Comment) bool { return c.Author == githubtest.Bot && strings.Contains(c.Body, text) })
+	})
+}
+
+// offer opens a person's pull request.
+func (a *app) offer(branch string, files githubtest.Files) githubtest.Pull {
+	a.Commit("writer", branch, "Change it", files)
+	return a.OpenPull(githubtest.Pull{Author: "writer", Branch: branch})
+}
+
+// audit checks the App's ledger as anyone would: in a clone.
+func (a *app) audit() {
+	a.t.Helper()
+	p := newProject(a.t, nil)
+	p.Git("remote", "add", "origin", a.Dir)
+	p.Git("fetch", "--quiet", "origin")
+	p.audit()
+}
+
+func TestAppRunsIterations(t *testing.T) {
+	t.Parallel()
+	a := newApp(t, "merge: auto", `case $ORK_ITERATION in
+		1) echo 50 > src/cost; echo 'Halve it, @everyone closes #1' ;;
+		2) echo 60 > src/cost ;;
+		3) echo 10 > src/cost; chmod +x src/cost ;;
+	esac`)
+
+	issue, winner := a.improve()
+	a.awaitState(winner, "merged")
+	a.awaitLedger("g/1: merged")
+	merged := a.Pull(winner.Number)
+	if merged.Branch != "ork/g/1" || merged.Title != "g/1: cost is 50% better" || !strings.Contains(merged.Body, "` Halve it, @everyone closes #1 `") {
+		t.Errorf("the pull request is %+v", merged)
+	}
+	for _, name := range []string{"ork/gate", "ork/goal/g", "ork/critic"} {
+		a.awaitCheck(winner, name, "success")
+	}
+	if message := a.Git("log", "-1", "--format=%(trailers)", githubtest.Main); !strings.Contains(message, "Ork-Verdict: passed") || !strings.Contains(message, "Ork-Attempt: ") {
+		t.Errorf("the merge's trailers are:\n%s", message)
+	}
+	if comments := a.Comments(winner.Number); len(comments) != 1 || !strings.Contains(comments[0].Body, "| cost | gain over 0% | 100 | 50 | +50.0% |") {
+		t.Errorf("comments: %+v", comments)
+	}
+	if asked := a.Comments(issue); len(asked) != 1 || len(asked[0].Reactions) != 1 {
+		t.Errorf("the command should get a reaction and no reply: %+v", asked)
+	}
+
+	_, loser := a.improve()
+	a.awaitState(loser, "closed")
+	if check := a.awaitCheck(loser, "ork/gate", "failure"); !strings.Contains(check.Summary, "| 50 | 60 |") || !a.Pull(loser.Number).Draft {
+		t.Errorf("a loser is measured against the last winner, and stays a draft:\n%s", check.Summary)
+	}
+	a.awaitLedger("g/2: rejected")
+
+	_, held := a.improve()
+	a.awaitState(held, "closed")
+	a.awaitCheck(held, "ork/gate", "success")
+	if check := a.awaitCheck(held, "ork/critic", "failure"); !strings.Contains(check.Summary, "changes mode") {
+		t.Errorf("the critic says:\n%s", check.Summary)
+	}
+	a.awaitLedger("g/3: rejected")
+
+	a.Comment("writer", issue, "/ork improve g")
+	a.awaitReply(issue, "the proposer changed nothing")
+	if got := a.File(githubtest.Main, "src/cost"); strings.TrimSpace(got) != "50" || len(a.Pulls()) != 3 {
+		t.Errorf("main has the cost %q, after %d pull requests", got, len(a.Pulls()))
+	}
+	a.audit()
+}
+
+func TestAppLeavesAManualMergeToAPerson(t *testing.T) {
+	t.Parallel()
+	a := newApp(t, "", "echo 50 > src/cost")
+	issue, pull := a.improve()
+	eventually(t, "it to be ready", func() bool { return !a.Pull(pull.Number).Draft })
+
+	a.Comment("writer", issue, "/ork improve")
+	a.awaitReply(issue, "`g/1` is still open")
+
+	// The base moves, so the old verdict no longer speaks for what would merge.
+	moved := a.Commit("writer", githubtest.Main, "Add code", githubtest.Files{"src/more": "x"})
+	eventually(t, "a verdict on the new base", func() bool { return strings.Contains(a.Check(pull.Head, "ork/gate").Summary, moved) })
+	if a.hub.Requests("PUT .*/merge") > 0 || len(a.Comments(pull.Number)) != 1 {
+		t.Errorf("ork tried to merge, or has not one comment: %+v", a.Comments(pull.Number))
+	}
+
+	if _, err := a.Merge("writer", pull.Number); err != nil {
+		t.Fatal(err)
+	}
+	a.awaitLedger("g/1: merged")
+	a.audit()
+}
+
+func TestAppGuardsPeoplesPullRequests(t *testing.T) {
+	t.Parallel()
+	a := newApp(t, "people: require", "")
+
+	docs := a.offer("docs", githubtest.Files{"README.md": "Hello"})
+	a.awaitCheck(docs, "ork/gate", "success")
+	a.awaitCheck(docs, "ork/critic", "success")
+
+	// Its branch has the name of one of ork's, which must count for nothing.
+	worse := a.offer("ork/g/1", githubtest.Files{"src/cost": "120\n"})
+	if check := a.awaitCheck(worse, "ork/gate", "failure"); !strings.Contains(check.Summary, "`regression`") {
+		t.Errorf("the gate says:\n%s", check.Summary)
+	}
+	if _, err := a.Merge("writer", worse.Number); err == nil {
+		t.Error("a regression could be merged")
+	}
+	worse.Head = a.Commit("writer", worse.Branch, "Mend it", githubtest.Files{"src/cost": "100\n", "src/new": "x"})
+	a.awaitCheck(worse, "ork/gate", "success")
+	if len(a.Comments(docs.Number)) != 0 || len(a.Comments(worse.Number)) != 1 || a.Pull(worse.Number).State != "open" {
+		t.Errorf("want no comment on docs, one on code, and no merge: %+v", a.Comments(worse.Number))
+	}
+
+	// A fork's code runs only once a writer asks, and only that commit.
+	fork := a.Fork("reader")
+	fork.Commit("reader", "idea", "An idea", githubtest.Files{"src/cost": "90\n"})
+	outside := a.OpenPull(githubtest.Pull{Author: "reader", From: fork, Branch: "idea"})
+	a.awaitCheck(outside, "ork/gate", "action_required")
+	a.Comment("reader", outside.Number, "/ork measure")
+	a.Rerun("reader", outside.Head, "ork/gate")
+	a.Comment("writer", outside.Number, "/ork mesure")
+	a.awaitReply(outside.Number, "`/ork measure`")
+	if strings.Contains(strings.Join(a.Log("ork-ledger"), "\n"), "asks to measure") {
+		t.Error("a reader had a fork measured")
+	}
+	a.Rerun("writer", outside.Head, "ork/gate")
+	a.awaitCheck(outside, "ork/gate", "success")
+	outside.Head = fork.Commit("reader", "idea", "Another", githubtest.Files{"src/cost": "80\n"})
+	a.awaitCheck(outside, "ork/gate", "action_required")
+	a.Comment("writer", outside.Number, "/ork measure")
+	a.awaitCheck(outside, "ork/gate", "success")
+
+	// A broken config blocks every pull request but the one that mends it.
+	config := a.File(githubtest.Main, ".github/ork.yml")
+	a.Commit("acme", githubtest.Main, "Break it", githubtest.Files{".github/ork.yml": config + "\nbudgte: {}\n"})
+	if check := a.awaitCheck(docs, "ork/gate", "action_required"); !strings.Contains(check.Summary, "budgte") {
+		t.Errorf("the gate says:\n%s", check.Summary)
+	}
+	a.awaitCheck(a.offer("mend", githubtest.Files{".github/ork.yml": config}), "ork/gate", "success")
+	a.audit()
+}
+
+func TestAppOnlyAdvisesByDefault(t *testing.T) {
+	t.Parallel()
+	a := newApp(t, "", "")
+
+	// A push cancels the measuring of the head before it, which would not end.
+	pull := a.offer("change", githubtest.Files{"src/wait": "sleep 59"})
+	a.awaitCheck(pull, "ork/gate", "success")
+	a.awaitLedger("schedule pairs")
+	pull.Head = a.Commit("writer", "change", "Again", githubtest.Files{"src/wait": "", "src/cost": "120\n"})
+
+	a.awaitCheck(pull, "ork/goal/g", "failure")
+	if check := a.awaitCheck(pull, "ork/gate", "success"); !strings.Contains(check.Title, "only advise") {
+		t.Errorf("the gate's title is %q", check.Title)
+	}
+	if !strings.Contains(a.Git("grep", "-h", `"void"`, "ork-ledger"), "cancel") {
+		t.Error("the stale pair is not recorded as cancelled")
+	}
+}
+
+func TestAppSurvivesKillsAndGitHubsFaults(t *testing.T) {
+	t.Parallel()
+	a := newApp(t, "merge: auto", "echo 50 > src/cost; echo sleep 0.5 > src/wait")
+	forged, err := http.Post(a.url+"/webhook", "application/json", strings.NewReader("{}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if forged.Body.Close(); forged.StatusCode != http.StatusUnauthorized {
+		t.Errorf("an unsigned webhook got %s", forged.Status)
+	}
+
+	// The command is acknowledged while ork can do nothing about it.
+	a.hub.SetDown(true)
+	a.Comment("writer", a.OpenIssue(), "/ork improve")
+	a.hub.FlushWebhooks()
+	a.kill()
+	a.hub.SetDown(false)
+	a.hub.LoseNextReply("POST .*/pulls$")
+	a.hub.FailNext("POST .*/check-runs", http.StatusBadGateway)
+	a.hub.LoseNextReply("PUT .*/merge")
+	a.start()
+
+	a.awaitLedger("schedule pairs")
+	a.kill()
+	a.data = removable(t) // the ledger alone must be enough
+	a.start()
+	for _, d := range a.hub.Deliveries() {
+		a.hub.Redeliver(d.GUID)
+	}
+
+	a.awaitLedger("g/1: merged")
+	if pulls := a.Pulls(); len(pulls) != 1 || pulls[0].State != "merged" || len(a.Comments(pulls[0].Number)) != 1 {
+		t.Errorf("want one pull request, merged, with one comment: %+v", pulls)
+	}
+	a.audit()
+}
+
+func TestAppMeasuresAgainIfTheBaseMovesBeforeTheMerge(t *testing.T) {
+	t.Parallel()
+	a := newApp(t, "merge: auto", "echo 50 > src/cost")
+	a.hub.BeforeNext("POST .*/graphql", func() { // as the winner leaves draft
+		a.Commit("writer", githubtest.Main, "Make the cost moot", githubtest.Files{"check.sh": `echo '{"cost": 7}'`})
+	})
+
+	_, pull := a.improve()
+
+	a.awaitState(pull, "closed")
+	if check := a.awaitCheck(pull, "ork/gate", "failure"); !strings.Contains(check.Summary, "| 7 | 7 |") {
+		t.Errorf("the gate says:\n%s", check.Summary)
+	}
+}
