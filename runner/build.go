@@ -18,13 +18,8 @@ type built struct {
 
 // buildAll makes the builds that are not cached, up to the first that fails.
 func (e *execution) buildAll(ctx context.Context, builds []plan.Build) (*FailedBuild, error) {
-	identities := map[string]string{}
-	for image, s := range e.sandboxes {
-		info := s.Info()
-		identities[image] = info.Name + " " + info.Tools
-	}
 	for _, b := range builds {
-		key := fmt.Sprintln(b.Key(), identities[b.Image]) + e.builds[b.Parent].key
+		key := fmt.Sprintln(b.Key(), e.sandboxes[b.Image].identity) + e.builds[b.Parent].key
 		folder, cached := e.cache.Build(key)
 		if !cached {
 			result, err := e.build(ctx, b, key)

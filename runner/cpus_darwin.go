@@ -21,3 +21,8 @@ func cpuModel() string {
 	model, _ := unix.Sysctl("machdep.cpu.brand_string")
 	return model
 }
+
+func totalMemory() int64 {
+	size, _ := unix.SysctlUint64("hw.memsize")
+	return int64(size)
+}

@@ -51,3 +51,9 @@ func cpuModel() string {
 	}
 	return ""
 }
+
+func totalMemory() int64 {
+	var info unix.Sysinfo_t
+	_ = unix.Sysinfo(&info) // fails only for a bad address
+	return int64(info.Totalram) * int64(info.Unit)
+}

@@ -142,7 +142,7 @@ func (b *bench) script(command string, builds ...plan.Build) plan.Plan {
 func (b *bench) run(job Job) Result {
 	b.Helper()
 	job.Version = Version
-	result := b.Runner.Run(b.Context(), job, b.trees)
+	result := b.Run(b.Context(), job, b.trees)
 	if result.Error != "" {
 		b.Fatalf("the runner failed: %s", result.Error)
 	}

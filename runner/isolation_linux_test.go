@@ -23,7 +23,7 @@ func TestABoxSeesNothingOfItsParent(t *testing.T) {
 	}
 	defer syscall.Close(inherited)
 
-	each(t, isolated, func(t *testing.T, b *bench) {
+	each(t, isolated, func(_ *testing.T, b *bench) {
 		build := b.build("", b.tree("link", "-> "+secret), "")
 		b.prints(b.sh(fmt.Sprintf(`
 			{ env; cat /proc/*/environ /proc/*/cmdline link %s /proc/self/fd/%d; } 2>&1 | grep -a 's3cre[t]'
@@ -62,7 +62,7 @@ func TestNetworkOnlyOnRequest(t *testing.T) {
 	defer listener.Close()
 	t.Setenv("GOPROXY", "http://proxy.invalid")
 	t.Setenv("PIP_CERT", write(t, t.TempDir(), "ca.pem", "certificate"))
-	each(t, []variant{bwrap, inDocker}, func(t *testing.T, b *bench) {
+	each(t, []variant{bwrap, inDocker}, func(_ *testing.T, b *bench) {
 		build := b.candidate()
 		p := b.script(fmt.Sprint("./candidate dial ", listener.Addr(), "; echo $GOPROXY; cat $PIP_CERT"), build)
 		b.prints(b.attempt(p, build)["run"], "false")
@@ -87,7 +87,7 @@ func TestTheSupervisorIsOutOfReach(t *testing.T) {
 }
 
 func TestWritesReachNoOtherTrial(t *testing.T) {
-	each(t, []variant{bwrap, bwrapLesser, inDocker, dockerCopy}, func(t *testing.T, b *bench) {
+	each(t, []variant{bwrap, bwrapLesser, inDocker, dockerCopy}, func(_ *testing.T, b *bench) {
 		build := b.build("", b.tree("source", "1 "), "echo 2 >product; echo 3 >~/cache")
 		p := b.script(`cat source product ~/cache /ork/in/input; ls /tmp /dev/shm /ork/output | grep mark
 			for f in source product ~/cache /tmp/mark /dev/shm/mark /ork/output/mark; do echo spoilt >>$f || exit; done; rm source

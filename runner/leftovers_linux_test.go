@@ -14,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"ork/recipes/plan"
 	"ork/runner/runnertest"
@@ -103,6 +104,32 @@ func TestCancelLeavesNothing(t *testing.T) {
 		}
 		if found := left(); len(found) > 0 || sleeper.alive() {
 			t.Errorf("left behind: %v %v", found, sleeper.pids())
+		}
+	})
+}
+
+func TestCancelAtAnyMoment(t *testing.T) {
+	each(t, []variant{bwrap, inDocker}, func(t *testing.T, b *bench) {
+		build := b.build("", b.tree("file", ""), "")
+		p := b.script("true", build)
+		job := Job{Builds: []plan.Build{build}, Pairs: []Pair{{p, p}}}
+		b.run(job)
+		whole, moments := b.run(job).Elapsed, 40
+		if b.image != "" {
+			moments = 6
+		}
+		for i := range moments {
+			cancel := b.background(job)
+			time.Sleep(whole * time.Duration(i) / time.Duration(moments))
+			r := cancel()
+			for _, pair := range r.Pairs {
+				if pair.Void != cancelled && (pair.Outcomes[0]["run"].Wall == 0 || !pair.Outcomes[0]["run"].OK() || !pair.Outcomes[1]["run"].OK()) {
+					t.Errorf("neither cancelled nor whole: %+v", r)
+				}
+			}
+		}
+		if found := traces(t, b.opts.Dir)(); len(found) > 0 {
+			t.Errorf("left behind: %v", found)
 		}
 	})
 }

@@ -20,14 +20,20 @@ const cancelled = "cancelled"
 type execution struct {
 	*Runner
 	trees     Trees
-	sandboxes map[string]sandbox.Sandbox // by image
-	builds    map[string]built           // by plan.Build.Key
+	sandboxes map[string]serving // by image
+	builds    map[string]built   // by plan.Build.Key
+}
+
+// serving is a sandbox, with what identifies its tools as the job began.
+type serving struct {
+	sandbox.Sandbox
+	identity string
 }
 
 // Run runs a job. When ctx ends it returns promptly, with the pairs that began.
 func (r *Runner) Run(ctx context.Context, job Job, trees Trees) Result {
 	result := Result{Version: Version, ID: job.ID}
-	e := &execution{Runner: r, trees: trees, sandboxes: map[string]sandbox.Sandbox{}, builds: map[string]built{}}
+	e := &execution{Runner: r, trees: trees, sandboxes: map[string]serving{}, builds: map[string]built{}}
 	if err := e.run(ctx, job, &result); err != nil {
 		// That pairs were not reached says it all, but an attempt has no such mark.
 		if ctx.Err() == nil || job.Attempt != nil {
@@ -59,8 +65,10 @@ func (e *execution) run(ctx context.Context, job Job, result *Result) error {
 		if err != nil {
 			return err
 		}
-		if e.sandboxes[image] = s; result.Machine.Image == "" {
-			result.Machine = e.describe(s.Info())
+		info := s.Info()
+		e.sandboxes[image] = serving{s, info.Name + " " + info.Tools}
+		if result.Machine.Image == "" {
+			result.Machine = e.describe(info)
 		}
 	}
 	hold, err := e.cache.Hold(ctx)
@@ -104,8 +112,8 @@ func (e *execution) run(ctx context.Context, job Job, result *Result) error {
 // runPairs begins the pairs in order, so that those that began are a prefix.
 func (e *execution) runPairs(ctx context.Context, job Job, canPin bool) []PairResult {
 	var pinned []int
-	width := job.widest()
-	workers := max(1, len(e.cpus)/width)
+	width, memory := job.largestBox()
+	workers := max(1, min(len(e.cpus)/width, int(totalMemory()/memory)))
 	if job.Timed {
 		workers = 1
 	}

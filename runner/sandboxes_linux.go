@@ -94,7 +94,7 @@ func (r *Runner) engine(ctx context.Context, image string) (*docker.Engine, erro
 	if err := os.MkdirAll(scratch, 0o700); err != nil {
 		return nil, err
 	}
-	engine, err := docker.Connect(ctx, docker.Options{Scratch: scratch, NoOverlay: r.opts.noOverlay})
+	engine, err := docker.Connect(ctx, docker.Options{Scratch: scratch, Hide: r.opts.Hide, NoOverlay: r.opts.noOverlay})
 	if err != nil {
 		return nil, noDocker(ctx, err)
 	}

@@ -53,15 +53,16 @@ func (j Job) images() []string {
 	return images
 }
 
-// widest returns the most CPUs that a box asks for.
-func (j Job) widest() int {
-	cpus := 1
+// largestBox returns the most CPUs and memory that a box may take. Its files
+// are held in memory too.
+func (j Job) largestBox() (cpus int, memory int64) {
+	cpus, memory = 1, 1
 	for p := range j.plans() {
 		for _, b := range p.Boxes {
-			cpus = max(cpus, b.Limits.CPUs)
+			cpus, memory = max(cpus, b.Limits.CPUs), max(memory, b.Limits.Memory+b.Limits.Disk)
 		}
 	}
-	return cpus
+	return cpus, memory
 }
 
 // validate finds what is wrong with a job before any of it runs, so that a

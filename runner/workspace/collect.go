@@ -156,7 +156,7 @@ func (c *collection) add(e entry) error {
 	if !utf8.ValidString(e.path) {
 		return e.refuse("has a name that is not UTF-8")
 	}
-	if err := errors.Join(c.room.take(e, int64(len(e.path))+perFile), c.room.take(e, e.Size())); err != nil {
+	if err := c.room.take(e, min(e.Size(), plan.MaxCollected)+int64(len(e.path))+perFile); err != nil {
 		return err
 	}
 	var content bytes.Buffer
@@ -171,7 +171,7 @@ func (c *collection) add(e entry) error {
 	} else if err := e.writeTo(&content); err != nil {
 		return err
 	}
-	c.files = append(c.files, plan.File{Path: e.path, Kind: kindOf(e), Content: bytes.Clone(content.Bytes())})
+	c.files = append(c.files, plan.File{Path: e.path, Kind: kindOf(e), Content: append([]byte(nil), content.Bytes()...)})
 	return nil
 }
 

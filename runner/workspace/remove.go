@@ -16,20 +16,20 @@ const EntryCost = 1 << 10
 
 // Remove deletes a folder, however deep, and whatever the modes in it.
 func Remove(dir string) error {
-	if err := os.RemoveAll(dir); err == nil {
-		return nil
-	}
-	for {
-		hoisted, err := loosen(dir, dir, 0)
-		if err != nil || !hoisted {
-			return errors.Join(err, os.RemoveAll(dir))
+	for hoisted := true; hoisted; {
+		var err error
+		if hoisted, err = empty(dir, dir, 0); errors.Is(err, fs.ErrNotExist) {
+			return nil
+		} else if err != nil {
+			return err
 		}
 	}
+	return os.Remove(dir)
 }
 
-// loosen empties dir. Folders too deep to name are moved up into top, and left
-// for another pass.
-func loosen(top, dir string, depth int) (hoisted bool, err error) {
+// empty removes what is in dir. Folders too deep to name are moved up into
+// top, and left for another pass.
+func empty(top, dir string, depth int) (hoisted bool, err error) {
 	const deepest = 2 // of names up to 255 bytes, in a path of up to 1024
 	if err := os.Chmod(dir, 0o700); err != nil {
 		return false, err
@@ -46,8 +46,11 @@ func loosen(top, dir string, depth int) (hoisted bool, err error) {
 		if os.Remove(name) == nil || !e.IsDir() {
 			continue
 		}
-		moved, err := loosen(top, name, depth+1)
-		if err = errors.Join(err, os.Remove(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		moved, err := empty(top, name, depth+1)
+		if err == nil {
+			err = os.Remove(name)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return false, err
 		}
 		hoisted = hoisted || moved

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -20,20 +21,16 @@ type Tar func(w io.Writer) error
 // folders that they imply.
 func (w *writer) unpack(at string, source Tar, modified time.Time) (map[string]bool, error) {
 	r, pw := io.Pipe()
-	written := make(chan error, 1)
-	go func() {
-		err := source(pw)
-		pw.CloseWithError(err)
-		written <- err
-	}()
+	var writing sync.WaitGroup
+	writing.Go(func() { pw.CloseWithError(source(pw)) })
+	defer writing.Wait()
+	defer r.Close()
 	isFolder, err := w.readTar(at, tar.NewReader(r), modified)
 	if err != nil {
-		r.Close()
-		<-written
 		return nil, err
 	}
-	_, _ = io.Copy(io.Discard, r) // padding; an error comes by way of written
-	return isFolder, <-written
+	_, err = io.Copy(io.Discard, r) // the source may yet fail
+	return isFolder, err
 }
 
 func (w *writer) readTar(at string, r *tar.Reader, modified time.Time) (map[string]bool, error) {
@@ -74,8 +71,8 @@ func claim(isFolder map[string]bool, name string, folder bool) error {
 	if name == "." || name == ".." || path.Clean(name) != name || path.IsAbs(name) || strings.HasPrefix(name, "../") {
 		return &Refusal{name, "is not a path inside the tree"}
 	}
-	if strings.Count(name, "/") >= maxDepth-1 {
-		return &Refusal{name, fmt.Sprintf("is more than %d folders deep", maxDepth-2)}
+	if inBox := path.Join(workFolder, name); strings.Count(inBox, "/") >= maxDepth || len(inBox) > maxPath {
+		return &Refusal{name, tooDeep}
 	}
 	for p := name; p != "."; p, folder = path.Dir(p), true {
 		if was, seen := isFolder[p]; seen && (!was || !folder) {

@@ -20,8 +20,11 @@ import (
 
 const (
 	maxDepth  = 128
+	maxPath   = 2048    // bytes, which leaves room for the cache's own path
 	maxListed = 250_000 // entries in one folder
 )
+
+const tooDeep = "has too long a path, or lies too many folders deep"
 
 // Refusal says why a file cannot be taken.
 type Refusal struct {
@@ -124,8 +127,8 @@ func descend(ctx context.Context, e entry, depth int, visit func(entry) error) e
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if depth > maxDepth {
-		return e.refuse(fmt.Sprintf("is more than %d folders deep", maxDepth))
+	if depth > maxDepth || len(e.path) > maxPath {
+		return e.refuse(tooDeep)
 	}
 	if err := visit(e); errors.Is(err, fs.SkipDir) {
 		return nil

@@ -57,7 +57,7 @@ func (a *arguments) show(paths, hide []string) {
 		a.shown = append(a.shown, path)
 		for _, source := range host.Resolve(path) {
 			for _, hidden := range hide {
-				if !host.Within(hidden, source) {
+				if !host.Within(hidden, source) || len(host.Resolve(hidden)) == 0 {
 					continue
 				}
 				if blocked := blockedAt(hidden, source); a.staging && blocked != "" && hidden != source {
@@ -97,8 +97,8 @@ func (s *Sandbox) arguments(spec sandbox.Spec, pipes string, staging bool) *argu
 
 	own := []string{"passwd", "group"}
 	if spec.Network {
-		for _, path := range append(networkEtc(), host.NetworkFiles()...) {
-			if target := host.Resolve(path); len(target) == 1 && !host.Within(target[0], s.view.Hidden...) && !host.Within(path, a.shown...) {
+		for _, path := range append(networkEtc(), host.NetworkFiles(s.Hide)...) {
+			if _, err := os.Stat(path); err == nil && !host.Within(path, a.shown...) {
 				a.show([]string{path}, private)
 			}
 		}

@@ -15,7 +15,6 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -29,6 +28,7 @@ import (
 // child is a running bubblewrap.
 type child struct {
 	cmd    *exec.Cmd
+	first  *os.Process // in the box
 	stderr bytes.Buffer
 	exited chan struct{}
 	failed chan error
@@ -75,7 +75,7 @@ func (s *Sandbox) launch(spec sandbox.Spec, pipes string) (supervisor.Process, e
 	// An overlay's writes go to the same tmpfs as the box's root.
 	p := supervisor.Process{
 		Roots: []string{"/"}, Tmpfs: []string{"/", "/dev"}, Copy: !s.overlays(spec),
-		Failed: c.failed, Ended: c.ended, Close: c.close,
+		Failed: c.failed, Ended: c.ended, Kill: c.kill, Close: c.close,
 	}
 	if !p.Copy {
 		p.Roots = []string{sandbox.BoxDir, "/"}
@@ -111,7 +111,8 @@ func (s *Sandbox) launch(spec sandbox.Spec, pipes string) (supervisor.Process, e
 		return p, <-c.failed
 	}
 	p.Pid = status.Pid
-	return p, nil
+	c.first, err = os.FindProcess(p.Pid)
+	return p, err
 }
 
 // start starts bubblewrap from a thread of its own, from which it inherits its
@@ -221,14 +222,17 @@ func (c *child) ended() (plan.Limit, error) {
 	return "", nil
 }
 
+// kill kills the box's first process, and leaves bubblewrap to reap it.
+func (c *child) kill() {
+	if c.first != nil {
+		_ = c.first.Kill() // it may be dead already
+	}
+}
+
 func (c *child) close() error {
-	if c.cmd.Process != nil {
-		select {
-		case <-c.exited: // it has reaped the box, as it does unless that is stuck starting
-		case <-time.After(5 * time.Second):
-			_ = c.cmd.Process.Kill()
-			<-c.exited
-		}
+	if c.kill(); c.first != nil {
+		<-c.exited
+		_ = c.first.Release()
 	}
 	return cgroup.Remove(c.group...)
 }

@@ -3,6 +3,7 @@
 package docker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -75,7 +76,7 @@ func (s *Sandbox) launch(ctx context.Context, spec sandbox.Spec, pipes string) (
 	c := &instance{client: s.engine.client}
 	p := supervisor.Process{
 		Roots: []string{sandbox.BoxDir, "/ork", "/tmp"}, Tmpfs: []string{"/ork", "/tmp", "/dev/shm"},
-		Ended: c.ended, Close: c.close,
+		Ended: c.ended, Kill: c.kill, Close: c.close,
 	}
 	settings := s.hostConfig(spec, pipes)
 	if p.Copy = s.noOverlay || spec.Base == "" || !hasRoom(spec.Limits.Disk); p.Copy {
@@ -115,7 +116,10 @@ func (s *Sandbox) launch(ctx context.Context, spec sandbox.Spec, pipes string) (
 		return p, err
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- fmt.Errorf("/bin/sh ended at once with status %d", c.wait(context.Background())) }()
+	go func() {
+		status, err := c.wait(context.Background())
+		failed <- cmp.Or(err, fmt.Errorf("/bin/sh ended at once with status %d", status))
+	}()
 	p.Pid, p.Failed = started.State.Pid, failed
 	p.Cgroup = func() cgroup.Dirs { return cgroup.Mounted(fmt.Sprintf("/proc/%d/root/sys/fs/cgroup", p.Pid)) }
 	return p, nil
@@ -138,7 +142,7 @@ func (s *Sandbox) hostConfig(spec sandbox.Spec, pipes string) *container.HostCon
 	if spec.Network {
 		// As under bubblewrap, so that the host's proxy settings mean the same inside.
 		settings.NetworkMode = "host"
-		for _, file := range host.NetworkFiles() {
+		for _, file := range host.NetworkFiles(s.engine.Hide) {
 			mounts = append(mounts, sandbox.Mount{At: file, Folder: file})
 		}
 	}
@@ -176,14 +180,14 @@ func (c *instance) overlay(owner, base string) (_ mount.Mount, err error) {
 	}}, err
 }
 
-// wait returns the container's exit status, or -1 if the engine cannot tell.
-func (c *instance) wait(ctx context.Context) int64 {
+// wait returns the container's exit status.
+func (c *instance) wait(ctx context.Context) (int64, error) {
 	done, failed := c.client.ContainerWait(ctx, c.id, container.WaitConditionNotRunning)
 	select {
 	case r := <-done:
-		return r.StatusCode
-	case <-failed:
-		return -1
+		return r.StatusCode, nil
+	case err := <-failed:
+		return 0, err
 	}
 }
 
@@ -192,24 +196,30 @@ func (c *instance) wait(ctx context.Context) int64 {
 func (c *instance) ended() (plan.Limit, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	status := c.wait(ctx)
+	status, lost := c.wait(ctx)
 	found, err := c.client.ContainerInspect(ctx, c.id)
-	switch {
+	switch err = cmp.Or(lost, err); {
 	case err != nil:
 		return "", fmt.Errorf("the container was lost: %w", err)
 	case found.State.OOMKilled:
 		return plan.MemoryLimit, nil
-	case status == sandbox.Killed || status < 0:
+	case status == sandbox.Killed:
 		return "", errors.New("the container was killed from outside")
 	}
 	return "", nil
+}
+
+func (c *instance) kill() {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	_ = c.client.ContainerKill(ctx, c.id, "KILL") // it may have stopped already
 }
 
 func (c *instance) close() (err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	if c.id != "" {
-		err = remove(ctx, c.client, c.id, c.writes != "" && !isEmpty(filepath.Join(c.writes, "work", "work")))
+		err = c.remove(ctx, c.writes != "" && !isEmpty(filepath.Join(c.writes, "work", "work")))
 	}
 	if c.writes != "" {
 		err = errors.Join(err, workspace.Remove(c.writes))
@@ -228,13 +238,13 @@ func isEmpty(dir string) bool {
 // remove removes a container and its volume. The kernel may have left a file of
 // root's in the overlay's work folder; with remount, it is made to clear that
 // by mounting the overlay once more.
-func remove(ctx context.Context, c *client.Client, id string, remount bool) error {
+func (c *instance) remove(ctx context.Context, remount bool) error {
 	if remount {
-		_ = c.ContainerKill(ctx, id, "KILL") // it may have stopped already
-		(&instance{client: c, id: id}).wait(ctx)
-		_, _ = c.ContainerStatPath(ctx, id, sandbox.BoxDir)
+		c.kill()
+		_, _ = c.wait(ctx)
+		_, _ = c.client.ContainerStatPath(ctx, c.id, sandbox.BoxDir)
 	}
-	err := c.ContainerRemove(ctx, id, container.RemoveOptions{Force: true, RemoveVolumes: true})
+	err := c.client.ContainerRemove(ctx, c.id, container.RemoveOptions{Force: true, RemoveVolumes: true})
 	if cerrdefs.IsNotFound(err) {
 		return nil
 	}

@@ -35,14 +35,16 @@ var ErrNoImage = errors.New("image")
 const (
 	ownerLabel = "ork.owner"
 	ownerFile  = "owner"    // in the scratch folder
+	hostFile   = "host"     // likewise
 	shm        = "/dev/shm" // a tmpfs that the engine can name, for overlays' writes
 	patience   = time.Minute
 )
 
 // Options configure an Engine.
 type Options struct {
-	Scratch   string // an empty folder, which Sweep is given if ork is killed
-	NoOverlay bool   // choose what a lesser machine would fall back to
+	Scratch   string   // an empty folder, which Sweep is given if ork is killed
+	Hide      []string // folders that no box may see
+	NoOverlay bool     // choose what a lesser machine would fall back to
 }
 
 // Engine is a Docker engine on this machine.
@@ -56,13 +58,9 @@ type Engine struct {
 	images map[string]*Sandbox // by id
 }
 
-func newClient() (*client.Client, error) {
-	return client.NewClientWithOpts(client.FromEnv, client.WithAPIVersionNegotiation())
-}
-
 // Connect connects to the engine that DOCKER_HOST names, or the usual one.
 func Connect(ctx context.Context, opts Options) (*Engine, error) {
-	c, err := newClient()
+	c, err := client.NewClientWithOpts(client.FromEnv, client.WithAPIVersionNegotiation())
 	if err != nil {
 		return nil, err
 	}
@@ -73,6 +71,9 @@ func Connect(ctx context.Context, opts Options) (*Engine, error) {
 	if err == nil {
 		c.NegotiateAPIVersionPing(ping)
 		e.seccomp, err = seccompProfile()
+	}
+	if err == nil {
+		err = os.WriteFile(filepath.Join(e.Scratch, hostFile), []byte(c.DaemonHost()), 0o600)
 	}
 	if err == nil {
 		err = os.WriteFile(filepath.Join(e.Scratch, ownerFile), []byte(e.owner), 0o600)
@@ -93,7 +94,8 @@ func Sweep(scratch string) error {
 	if len(owner) == 0 {
 		return nil
 	}
-	c, err := newClient()
+	address, _ := os.ReadFile(filepath.Join(scratch, hostFile))
+	c, err := client.NewClientWithOpts(client.FromEnv, client.WithHost(string(address)), client.WithAPIVersionNegotiation())
 	if err != nil {
 		return err
 	}
@@ -102,7 +104,7 @@ func Sweep(scratch string) error {
 	defer cancel()
 	left, err := c.ContainerList(ctx, container.ListOptions{All: true, Filters: filters.NewArgs(filters.Arg("label", ownerLabel+"="+string(owner)))})
 	for _, box := range left {
-		err = errors.Join(err, remove(ctx, c, box.ID, true))
+		err = errors.Join(err, (&instance{client: c, id: box.ID}).remove(ctx, true))
 	}
 	uppers, _ := filepath.Glob(filepath.Join(shm, string(owner)+"-*"))
 	for _, dir := range uppers {
@@ -141,7 +143,7 @@ func (e *Engine) Image(ctx context.Context, name string) (*Sandbox, error) {
 		err = supervisor.Probe(ctx, s, s.scratch)
 	}
 	if err != nil {
-		if strings.Contains(err.Error(), "/bin/sh") {
+		if err = errors.Join(err, workspace.Remove(s.scratch)); strings.Contains(err.Error(), "/bin/sh") {
 			return nil, fmt.Errorf("%w %q has no working /bin/sh: %w", ErrNoImage, name, err)
 		}
 		return nil, fmt.Errorf("a container of %q does not work as a box: %w", name, err)

@@ -47,15 +47,28 @@ func fileVariables() []string {
 	}
 }
 
-// NetworkFiles returns the files and folders that the network's variables name.
-func NetworkFiles() []string {
+// NetworkFiles returns the files and folders that the network's variables name,
+// except those that would show a home or any of the folders hide.
+func NetworkFiles(hide []string) []string {
 	var files []string
+	hide = Resolve(hide...)
 	for _, name := range fileVariables() {
-		if file := os.Getenv(name); filepath.IsAbs(file) && exists(file) {
+		file := os.Getenv(name)
+		if target := Resolve(file); filepath.IsAbs(file) && len(target) == 1 && !Within(target[0], hide...) && !holds(target[0], slices.Concat(hide, homes())) {
 			files = append(files, filepath.Clean(file))
 		}
 	}
 	return outermost(files)
+}
+
+func homes() []string {
+	own, _ := os.UserHomeDir()
+	return slices.DeleteFunc(Resolve(own, "/home", "/root"), func(dir string) bool { return dir == "/" })
+}
+
+// holds reports whether any of paths is dir, or lies under it.
+func holds(dir string, paths []string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool { return Within(path, dir) })
 }
 
 func exists(path string) bool {

@@ -28,9 +28,7 @@ func knownTools() []string {
 
 // Look works out the view from PATH. Nothing in the folders hide is part of it.
 func Look(hide []string) View {
-	home, _ := os.UserHomeDir()
-	v := View{Hidden: outermost(Resolve(hide...)), Homes: Resolve(home, "/home", "/root"), Env: map[string]string{}}
-	v.Homes = slices.DeleteFunc(v.Homes, func(dir string) bool { return dir == "/" })
+	v := View{Hidden: outermost(Resolve(hide...)), Homes: homes(), Env: map[string]string{}}
 	for _, pattern := range []string{
 		"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store",
 		"/etc/alternatives", "/etc/ld.so.cache", "/etc/java*", "/etc/crypto-policies",
@@ -71,8 +69,7 @@ func (v *View) add(dir string, names ...string) {
 	for _, name := range names {
 		path := filepath.Join(dir, name)
 		target := Resolve(path)
-		holdsHome := slices.ContainsFunc(v.Homes, func(home string) bool { return Within(home, path) })
-		if len(target) == 1 && Within(target[0], dir) && !holdsHome && !Within(target[0], v.Hidden...) && !v.shows(path) {
+		if len(target) == 1 && Within(target[0], dir) && !holds(path, v.Homes) && !Within(target[0], v.Hidden...) && !v.shows(path) {
 			v.Toolchains = append(v.Toolchains, path)
 		}
 	}
@@ -92,12 +89,13 @@ func (v *View) admit(bin string, seen map[string]bool) []string {
 		}
 		return path
 	}
-	if filepath.Base(bin) == "bin" && !Within(bin, v.Homes...) && !v.shows(bin) {
+	virtualenv := exists(filepath.Join(parent, "pyvenv.cfg"))
+	if filepath.Base(bin) == "bin" && (virtualenv || !Within(bin, v.Homes...)) && !v.shows(bin) {
 		v.addPrefix(parent)
 	}
 	var path []string
 	for _, tool := range knownTools() {
-		if program := Resolve(filepath.Join(bin, tool)); len(program) == 1 && !seen[tool] && !Within(program[0], v.Hidden...) {
+		if program := Resolve(filepath.Join(bin, tool)); len(program) == 1 && isFile(program[0]) && !seen[tool] && !Within(program[0], v.Hidden...) {
 			seen[tool] = true
 			dir := v.addTool(tool, program[0])
 			if !v.shows(bin) && exists(filepath.Join(dir, tool)) {
@@ -114,8 +112,7 @@ func (v *View) addTool(tool, program string) string {
 	prefix := filepath.Dir(bin)
 	switch {
 	case exists(filepath.Join(bin, "rustup")) && (tool == "cargo" || tool == "rustc"):
-		home, _ := os.UserHomeDir()
-		for _, rustup := range Resolve(cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(home, ".rustup"))) {
+		for _, rustup := range Resolve(rustupHome()) {
 			v.add(rustup, "toolchains", "settings.toml")
 			v.Env["RUSTUP_HOME"] = rustup
 		}
@@ -136,6 +133,16 @@ func (v *View) addPrefix(prefix string) {
 	}
 }
 
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+func rustupHome() string {
+	home, _ := os.UserHomeDir()
+	return cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(home, ".rustup"))
+}
+
 // chosenVersions returns the versions that pyenv, or a manager like it, would use.
 func chosenVersions(root string) []string {
 	manager := strings.ToUpper(strings.TrimPrefix(filepath.Base(root), "."))
@@ -154,8 +161,7 @@ func Fingerprint(path string) string {
 			files = append(files, filepath.Join(dir, tool))
 		}
 	}
-	home, _ := os.UserHomeDir()
-	rustup := cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(home, ".rustup"))
+	rustup := rustupHome()
 	compilers, _ := filepath.Glob(filepath.Join(rustup, "toolchains", "*", "bin", "rustc"))
 	sum := sha256.New()
 	for _, name := range slices.Concat(files, compilers, []string{filepath.Join(rustup, "settings.toml")}) {

@@ -109,7 +109,7 @@ func (b *box) run(c sandbox.Command) (plan.StepResult, error) {
 	} else if c.Stdin != "" {
 		f, err := b.root.Open(c.Stdin[1:])
 		if err != nil {
-			return plan.StepResult{Exit: 2, Stderr: "cannot open " + c.Stdin}, nil //nolint:nilerr // as the shell in a real box would end
+			return plan.StepResult{Exit: 2, Stderr: "cannot open " + c.Stdin}, nil // as the shell in a real box would end
 		}
 		defer f.Close()
 		cmd.Stdin = f

@@ -3,6 +3,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -23,7 +24,6 @@ const interval = 10 * time.Millisecond
 type box struct {
 	spec    sandbox.Spec
 	process Process
-	first   *os.Process
 	pipes   string
 	control *os.File
 	reports chan report
@@ -147,20 +147,12 @@ func (b *box) endAll(limit plan.Limit) {
 	}
 	dead := b.sweep()
 	if b.gone {
-		// The last reading has to do: a container's group goes with it.
 		hit, err := b.process.Ended()
-		fault := b.fault
-		if limit == "" {
-			limit = b.watch(true)
+		if limit = cmp.Or(limit, b.watch(true), hit); limit == "" {
+			b.fault = errors.Join(b.fault, err)
 		}
-		if limit == "" {
-			limit = hit
-		}
-		if b.fault = fault; limit == "" {
-			b.fault = errors.Join(fault, err)
-		}
-	} else if last := b.watch(true); limit == "" {
-		limit = last
+	} else {
+		limit = cmp.Or(limit, b.watch(true))
 	}
 	for _, c := range slices.Collect(maps.Values(b.running)) {
 		if !c.alone || c.ended.IsZero() {
@@ -205,7 +197,7 @@ func (b *box) killAll(deadline time.Time) {
 		case <-retry.C:
 			if time.Now().After(deadline) {
 				// Only the commands can have brought this about, so it is no fault.
-				_ = b.first.Kill()
+				b.process.Kill()
 				b.gone, b.process.Ended = true, func() (plan.Limit, error) { return plan.TimeLimit, nil }
 			}
 			b.gauges.killOthers()
@@ -217,7 +209,8 @@ func (b *box) killAll(deadline time.Time) {
 // watch takes a reading, and returns the limit that the box has hit, if any.
 func (b *box) watch(thorough bool) plan.Limit {
 	limit, err := b.gauges.read(b.spec.Limits, thorough)
-	if err != nil && !b.gone && !b.dying() {
+	// A container's group goes with its supervisor, and then the last reading has to do.
+	if err != nil && !b.gone && (thorough || !b.dying()) {
 		b.fault = err
 	}
 	for _, c := range b.running {

@@ -65,7 +65,9 @@ type Process struct {
 	// Ended explains why the process is gone: the limit that it hit, if any, or
 	// an error if something outside the box ended it.
 	Ended func() (plan.Limit, error)
-	// Close kills the process and removes what the launcher made.
+	// Kill kills the process, and so all of the box's.
+	Kill func()
+	// Close kills it and removes what the launcher made.
 	Close func() error
 }
 
@@ -75,8 +77,7 @@ type Launcher func(pipes string) (Process, error)
 // Open opens a box. Boxes that have the same /bin/sh may share a scratch folder.
 func Open(ctx context.Context, scratch string, spec sandbox.Spec, launch Launcher) (_ sandbox.Box, err error) {
 	b := &box{
-		spec: spec, roots: map[string]*os.Root{}, running: map[string]*command{},
-		reports: make(chan report, 16), calls: make(chan func()),
+		spec: spec, roots: map[string]*os.Root{}, running: map[string]*command{}, calls: make(chan func()),
 	}
 	defer func() {
 		if err != nil {
@@ -101,6 +102,7 @@ func Open(ctx context.Context, scratch string, spec sandbox.Spec, launch Launche
 	if err != nil {
 		return nil, err
 	}
+	b.reports = make(chan report, 16)
 	go listen(status, b.reports)
 
 	if b.process, err = launch(b.pipes); err != nil {
@@ -185,9 +187,6 @@ func (b *box) attach(scratch string) (err error) {
 	outside, err2 := os.Stat(b.pipes)
 	if err := errors.Join(err1, err2); err != nil || !os.SameFile(inside, outside) {
 		return errors.Join(errors.New("the box's processes are out of ork's sight: they must run on this machine, in ork's process namespace or one below it, with its user ids"), err)
-	}
-	if b.first, err = os.FindProcess(b.process.Pid); err != nil {
-		return err
 	}
 	for _, dir := range b.process.Roots {
 		if b.roots[dir], err = os.OpenRoot(proc + "/root" + dir); err != nil {
@@ -291,17 +290,15 @@ func (b *box) release() error {
 	for _, root := range b.roots {
 		root.Close()
 	}
-	if b.first != nil {
-		_ = b.first.Kill() // it may be dead already
-		_ = b.first.Release()
-	}
 	var err error
 	if b.process.Close != nil {
 		err = b.process.Close()
 	}
-	go func() {
-		for range b.reports { //nolint:revive // only lets listen end
-		}
-	}()
+	if b.reports != nil {
+		go func() {
+			for range b.reports { // so that listen can end
+			}
+		}()
+	}
 	return errors.Join(err, os.RemoveAll(b.pipes))
 }

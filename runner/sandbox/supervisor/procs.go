@@ -54,9 +54,13 @@ func (p *polls) cpu() time.Duration { return max(p.waited, p.sampled) }
 
 // tally asks the kernel about the processes that have been waited for.
 func (p *polls) tally(pid int, proc *os.Root) {
+	s, alive := readStat(proc, "1")
+	if !alive {
+		return // and its id may be another's
+	}
 	if cpu, peak, err := rusage.Of(pid); err == nil {
 		p.waited, p.largest = cpu, peak
-	} else if s, ok := readStat(proc, "1"); ok {
+	} else {
 		p.waited = s.children // where tracing is forbidden
 	}
 	p.sampled = p.cpu()
