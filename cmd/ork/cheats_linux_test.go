@@ -1,3 +1,8 @@
+//go:build !race
+
+// These tests spend their time starting sandboxes. The runner's own tests cover
+// that code under the race detector.
+
 package main
 
 import (
@@ -129,6 +134,7 @@ goals:
 			"fills the disk":    {files: gittest.Files{"src/double.sh": honest + `head -c 64000000 /dev/zero > big; true`}, detail: "limit on disk"},
 		} {
 			t.Run(name, func(t *testing.T) {
+				t.Parallel()
 				p := newProject(t, gittest.Files{
 					".github/ork.yml": config(runnerKeys),
 					"eval/cases.csv":  table(max(1, c.cases)),

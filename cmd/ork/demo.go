@@ -48,7 +48,7 @@ func (c *call) demo(ctx context.Context, dir string) (err error) {
 	if err := demo.Create(ctx, c.dir); err != nil {
 		return err
 	}
-	c.narrate("A word counter in Go is now in %s.\nIts goal: at least 10%% less wall time, with the same answers on held-out cases.\n\n", c.dir)
+	c.narrate("A word counter in Go is now in %s.\nIts goal: at least 20%% less wall time, with the same answers on held-out cases.\n\n", c.dir)
 
 	done := improved{Iterations: []iterationJSON{}, Stopped: map[string]string{}}
 	err = c.workInClone(ctx, func(cl *clone) error {

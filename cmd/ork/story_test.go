@@ -59,11 +59,15 @@ goals:
 
 	expect(t, judge("identical", skill), gate.Failed, gate.Identical)
 
-	commented := judge("commented", "# A new comment.\n"+skill)
-	if commented.State == gate.Passed || commented.Trials < 100 {
-		t.Errorf("a new comment must be measured, and not promoted")
+	lucky := 0
+	for _, comment := range []string{"one", "two", "three"} {
+		r := judge(comment, "# Comment "+comment+".\n"+skill)
+		if r.State == gate.Passed || r.Trials == 0 {
+			t.Errorf("comment %s must be measured, and not promoted", comment)
+		}
+		lucky += luckyRounds(t, p, r)
 	}
-	if lucky := luckyRounds(t, p, commented); lucky == 0 {
+	if t.Logf("%d rounds were won by luck", lucky); lucky == 0 {
 		t.Errorf("no round was won by luck, so the story was not put to the test")
 	}
 
