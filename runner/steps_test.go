@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"os"
+	"os/signal"
 	"reflect"
 	"strings"
 	"testing"
@@ -134,6 +136,14 @@ func TestOddOutputIsRefused(t *testing.T) {
 				t.Errorf("%s: got %+v, want a refusal with %s", script, out, want)
 			}
 		}
+	})
+}
+
+func TestACommandCanBeInterrupted(t *testing.T) {
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // in case the tests inherited its being ignored
+	defer signal.Reset(os.Interrupt)
+	each(t, all, func(_ *testing.T, b *bench) {
+		b.prints(b.sh(`trap 'echo caught; exit' INT; kill -INT $$; echo ignored`), "caught")
 	})
 }
 

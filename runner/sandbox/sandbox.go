@@ -20,6 +20,10 @@ const BoxDir = "/box"
 // report SIGKILL.
 const Killed = 137
 
+// MinMemory is the least memory that a command is said to take. The kernel
+// counts in batches, so differences below it are noise.
+const MinMemory = 4 << 20
+
 // The ways of counting cpu and memory.
 const (
 	Cgroup = "cgroup"

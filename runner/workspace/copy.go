@@ -7,19 +7,26 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"time"
 )
 
 // Clone copies the contents of the folder from, which is one of the cache's,
-// to a place in a box. Links stay links.
-func Clone(ctx context.Context, from string, to Place) error {
+// to a place in a box. Links stay links. Files that share accepts, if it is
+// set, become hard links, and must never be written in place.
+func Clone(ctx context.Context, from string, to Place, share func(path string) bool) error {
 	root, err := os.OpenRoot(from)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
 	w := newWriter(to.Root)
-	return walk(ctx, Place{root, "."}, func(e entry) error { return w.copy(path.Join(to.Path, e.path), e) })
+	return walk(ctx, Place{root, "."}, func(e entry) error {
+		if share != nil && e.Mode().IsRegular() && share(e.path) {
+			return w.share(path.Join(to.Path, e.path), filepath.Join(from, e.path), e)
+		}
+		return w.copy(path.Join(to.Path, e.path), e)
+	})
 }
 
 // Copy copies a file or folder of at most limit bytes from one box to another.

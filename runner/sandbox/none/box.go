@@ -18,12 +18,14 @@ import (
 	"ork/runner/workspace"
 )
 
-// wrapper runs the command $1 once descriptor 4 closes. On descriptor 3 it
+// wrapper runs the command $1 once descriptor 4 gives a line. On descriptor 3 it
 // reports the id of the subshell that waits for the command, and then its
 // status. If ork dies descriptor 5 closes, and it kills its process group.
-const wrapper = `exec 6<&5 5<&0
-{ read -r _ <&4; (trap - INT QUIT; exec /bin/sh -c "$1" <&5 3>&- 4<&- 5<&- 6<&-); echo $? >&3; read -r _ <&6; } &
-trap 'wait; exit' USR1; echo $! >&3; exec <&- >&- 2>&- 3>&- 5<&-; read -r _ <&6; kill -9 0`
+const wrapper = `{ read -r _ <&5; kill -9 0; } >&- 2>&- 3>&- &
+exec 8>&2 2>/dev/null; (
+	/bin/sh -c 'echo $PPID' >&3; read -r _ <&4
+	(exec /bin/sh -c "$1" 2>&8 3>&- 4<&- 5<&- 8>&-); echo $? >&3; read -r _ <&4
+); exit`
 
 type box struct {
 	dir      string
@@ -128,7 +130,7 @@ func (b *box) await(cmd *exec.Cmd, gate *os.File, reports *bufio.Reader, output 
 	var waiter int
 	_, err := fmt.Fscanln(reports, &waiter)
 	began := time.Now()
-	gate.Close()
+	_, _ = gate.WriteString("\n") // if the wrapper is gone, its reports end
 	ended := make(chan plan.StepResult, 1)
 	go func() {
 		r := plan.StepResult{Exit: sandbox.Killed}
@@ -156,7 +158,9 @@ func (b *box) await(cmd *exec.Cmd, gate *os.File, reports *bufio.Reader, output 
 			}
 		}
 	}
-	result.CPU, result.Memory = endGroup(cmd, waiter)
+	if result.CPU, result.Memory = endGroup(cmd, waiter); result.Memory > 0 {
+		result.Memory = max(result.Memory, sandbox.MinMemory)
+	}
 	switch {
 	case b.full():
 		result.Limit = plan.DiskLimit

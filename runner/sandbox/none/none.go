@@ -81,6 +81,14 @@ func (s *Sandbox) Open(ctx context.Context, spec sandbox.Spec) (sandbox.Box, err
 	return b, nil
 }
 
+// immutable picks out Go's caches, which are most of a build's bytes and whose
+// files are named by their content.
+func immutable(path string) bool {
+	module := strings.HasPrefix(path, "home/go/pkg/mod/") && !strings.HasPrefix(path, "home/go/pkg/mod/cache/")
+	compiled := strings.HasPrefix(path, "home/") && strings.Contains(path, "/go-build/") && strings.HasSuffix(path, "-d")
+	return module || compiled
+}
+
 func (b *box) fill(ctx context.Context, spec sandbox.Spec) (err error) {
 	if err := errors.Join(workspace.Remove(b.dir), os.Mkdir(b.dir, 0o700)); err != nil {
 		return err
@@ -93,7 +101,7 @@ func (b *box) fill(ctx context.Context, spec sandbox.Spec) (err error) {
 	}
 	for _, m := range append([]sandbox.Mount{{At: sandbox.BoxDir, Folder: spec.Base}}, spec.Mounts...) {
 		if m.Folder != "" {
-			if err := workspace.Clone(ctx, m.Folder, workspace.Place{Root: b.root, Path: m.At[1:]}); err != nil {
+			if err := workspace.Clone(ctx, m.Folder, workspace.Place{Root: b.root, Path: m.At[1:]}, immutable); err != nil {
 				return err
 			}
 		}

@@ -13,7 +13,6 @@ func endGroup(cmd *exec.Cmd, waiter int) (cpu time.Duration, memory int64) {
 	if waiter > 0 {
 		_ = syscall.Kill(waiter, syscall.SIGKILL)
 	}
-	_ = cmd.Process.Signal(syscall.SIGUSR1)
 	_ = cmd.Wait()
 	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 	state := cmd.ProcessState

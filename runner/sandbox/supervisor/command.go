@@ -127,7 +127,7 @@ func (b *box) relay(c *command, stream string, flag int, outside *os.File) error
 // script returns the line that has the supervisor run a command.
 func (b *box) script(c *command, spec sandbox.Command, redirect string) string {
 	var s strings.Builder
-	// A shell ignores these two signals in what it starts in the background.
+	// A shell ignores these two signals in the background; some let that be undone.
 	fmt.Fprintf(&s, "(trap - INT QUIT; exec 3>&1 %s; ", redirect)
 	if len(c.keepers) > 0 {
 		fmt.Fprintf(&s, "echo open %s >&3; ", c.id)

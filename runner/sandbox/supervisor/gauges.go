@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"ork/recipes/plan"
+	"ork/runner/sandbox"
 	"ork/runner/sandbox/cgroup"
 	"ork/runner/workspace"
 )
@@ -143,7 +144,7 @@ func (g *gauges) account(u cgroup.Usage, limits plan.Limits, thorough bool) int6
 	base := g.start.Memory - g.start.Cache
 	g.maxCache = max(g.maxCache, u.Cache)
 	now := u.Memory - u.Cache - base
-	g.cpu, g.peak = u.CPU, max(g.peak, now, u.Peak-g.maxCache-base)
+	g.cpu, g.peak = u.CPU, max(g.peak, now, u.Peak-g.maxCache-base, sandbox.MinMemory)
 
 	// Files are charged as memory, so below this there is no need to count them.
 	if g.peak > min(limits.Disk, limits.Memory)/2 {
@@ -165,7 +166,10 @@ func (g *gauges) poll(limits plan.Limits, thorough bool) (memory int64, tasks in
 			memory = max(memory, g.polls.largest)
 		}
 	}
-	g.cpu, g.peak = max(g.cpu, g.polls.cpu()), max(g.peak, memory+max(g.files(), 0))
+	if held := max(memory, g.polls.largest); held > 0 {
+		g.peak = max(g.peak, held+max(g.files(), 0), sandbox.MinMemory)
+	}
+	g.cpu = max(g.cpu, g.polls.cpu())
 	return memory, tasks
 }
 

@@ -241,7 +241,7 @@ func (b *box) prepare(ctx context.Context) error {
 	if b.spec.Base == "" || b.process.Copy {
 		err := b.files(sandbox.BoxDir, func(p workspace.Place) error {
 			if b.spec.Base != "" {
-				return workspace.Clone(ctx, b.spec.Base, p)
+				return workspace.Clone(ctx, b.spec.Base, p, nil)
 			}
 			return workspace.Folders(p.Root, filepath.Join(p.Path, "work"), filepath.Join(p.Path, "home"))
 		})
