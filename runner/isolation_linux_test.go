@@ -105,9 +105,13 @@ func TestHiddenFoldersStayHiddenInAToolchain(t *testing.T) {
 	write(t, prefix, "etc/token", "s3cret")
 	write(t, prefix, "share/repo/expected", "s3cret")
 	write(t, prefix, "share/repo/bin/leak", "#!/bin/sh\necho s3cret")
+	write(t, prefix, "share/private/other/expected", "s3cret")
+	if err := os.Chmod(filepath.Join(prefix, "share/private"), 0o700); err != nil {
+		t.Fatal(err)
+	}
 	t.Setenv("PATH", fmt.Sprintf("%s/share/repo/bin:%[1]s/bin:%s", prefix, os.Getenv("PATH")))
 	v := bwrap
-	v.opts.Dir, v.opts.Hide = filepath.Join(prefix, "share/cache"), []string{filepath.Join(prefix, "share/repo")}
+	v.opts.Dir, v.opts.Hide = prefix+"/share/private/cache", []string{prefix + "/share/repo", prefix + "/share/private/other"}
 	b := newBench(t, v)
 	b.prints(b.sh(fmt.Sprintf("tool; leak; cd %s; touch share/repo/file; find . -type f; echo $PATH | grep repo; :", prefix)), "tool ./bin/tool")
 }

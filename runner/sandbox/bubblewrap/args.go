@@ -55,22 +55,29 @@ func (a *arguments) show(paths, hide []string) {
 	for _, path := range paths {
 		a.add("--ro-bind", a.source(path), path)
 		a.shown = append(a.shown, path)
-		for _, source := range host.Resolve(path) {
-			for _, hidden := range hide {
-				if !host.Within(hidden, source) || len(host.Resolve(hidden)) == 0 {
-					continue
-				}
-				if blocked := blockedAt(hidden, source); a.staging && blocked != "" && hidden != source {
-					hidden = blocked // bubblewrap could not get any further
-				}
-				rel, _ := filepath.Rel(source, hidden)
-				if at := filepath.Join(path, rel); !slices.Contains(a.covered, at) {
-					a.add("--tmpfs", at)
-					a.covered = append(a.covered, at)
-				}
-			}
+		for _, at := range a.covers(path, hide) {
+			a.add("--tmpfs", at)
+			a.covered = append(a.covered, at)
 		}
 	}
+}
+
+// covers returns the folders to cover in the mount of path.
+func (a *arguments) covers(path string, hide []string) []string {
+	var covers []string
+	for _, source := range host.Resolve(path) {
+		for _, hidden := range hide {
+			if !host.Within(hidden, source) || len(host.Resolve(hidden)) == 0 {
+				continue
+			}
+			if blocked := blockedAt(hidden, source); a.staging && blocked != "" && hidden != source {
+				hidden = blocked // bubblewrap could not get any further
+			}
+			rel, _ := filepath.Rel(source, hidden)
+			covers = append(covers, filepath.Join(path, rel))
+		}
+	}
+	return host.Outermost(covers)
 }
 
 // CommandLine returns what makes a box's namespaces and mounts, and no more.

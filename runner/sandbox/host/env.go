@@ -58,7 +58,7 @@ func NetworkFiles(hide []string) []string {
 			files = append(files, filepath.Clean(file))
 		}
 	}
-	return outermost(files)
+	return Outermost(files)
 }
 
 func homes() []string {
@@ -84,8 +84,8 @@ func Within(path string, dirs ...string) bool {
 	})
 }
 
-// outermost sorts paths, and drops those that lie under another.
-func outermost(paths []string) []string {
+// Outermost sorts paths, and drops those that lie under another.
+func Outermost(paths []string) []string {
 	var kept []string
 	for _, path := range slices.Sorted(slices.Values(paths)) {
 		if !Within(path, kept...) {

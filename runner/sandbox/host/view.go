@@ -28,7 +28,7 @@ func knownTools() []string {
 
 // Look works out the view from PATH. Nothing in the folders hide is part of it.
 func Look(hide []string) View {
-	v := View{Hidden: outermost(Resolve(hide...)), Homes: homes(), Env: map[string]string{}}
+	v := View{Hidden: Outermost(Resolve(hide...)), Homes: homes(), Env: map[string]string{}}
 	for _, pattern := range []string{
 		"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store",
 		"/etc/alternatives", "/etc/ld.so.cache", "/etc/java*", "/etc/crypto-policies",
@@ -48,7 +48,7 @@ func Look(hide []string) View {
 			}
 		}
 	}
-	v.Toolchains = outermost(v.Toolchains)
+	v.Toolchains = Outermost(v.Toolchains)
 	var unique []string
 	for _, dir := range path {
 		if !slices.Contains(unique, dir) && v.shows(dir) {

@@ -97,7 +97,7 @@ func (b *box) serve() {
 			if len(b.reports) > 0 {
 				continue // a command that has ended is not overdue
 			}
-			if limit := b.watch(false); limit != "" || b.fault != nil {
+			if limit := b.watch(false); limit != "" || b.fault != nil || b.gone {
 				b.endAll(limit)
 			}
 		}
@@ -118,7 +118,7 @@ func (b *box) handle(r report, ok bool) {
 		b.endAll("")
 	default:
 		// What it left running cannot be told from the others' processes.
-		if limit := b.watch(true); limit != "" {
+		if limit := b.watch(true); limit != "" || b.gone {
 			b.endAll(limit)
 		} else {
 			b.finish(c, "")
@@ -146,17 +146,19 @@ func (b *box) endAll(limit plan.Limit) {
 		return
 	}
 	dead := b.sweep()
+	limit = cmp.Or(limit, b.watch(true))
 	if b.gone {
 		hit, err := b.process.Ended()
-		if limit = cmp.Or(limit, b.watch(true), hit); limit == "" {
+		if limit = cmp.Or(limit, hit); limit == "" {
 			b.fault = errors.Join(b.fault, err)
 		}
-	} else {
-		limit = cmp.Or(limit, b.watch(true))
 	}
 	for _, c := range slices.Collect(maps.Values(b.running)) {
 		if !c.alone || c.ended.IsZero() {
 			c.ended = dead
+		}
+		if b.gone {
+			c.status = cmp.Or(c.status, sandbox.Killed) // its figures may be incomplete
 		}
 		b.finish(c, limit)
 	}
@@ -209,9 +211,13 @@ func (b *box) killAll(deadline time.Time) {
 // watch takes a reading, and returns the limit that the box has hit, if any.
 func (b *box) watch(thorough bool) plan.Limit {
 	limit, err := b.gauges.read(b.spec.Limits, thorough)
-	// A container's group goes with its supervisor, and then the last reading has to do.
-	if err != nil && !b.gone && (thorough || !b.dying()) {
-		b.fault = err
+	if err != nil {
+		// A container's group goes with its supervisor.
+		if _, alive := readStat(b.gauges.proc, "1"); alive {
+			b.fault = err
+		} else {
+			b.gone = true
+		}
 	}
 	for _, c := range b.running {
 		c.memory = max(c.memory, b.gauges.peak)
@@ -226,11 +232,4 @@ func (b *box) watch(thorough bool) plan.Limit {
 		}
 	}
 	return limit
-}
-
-// dying reports whether the supervisor's end is about to be reported, which
-// explains a failed reading better than the error does.
-func (b *box) dying() bool {
-	_, err := b.gauges.proc.Stat("1/status")
-	return err != nil
 }

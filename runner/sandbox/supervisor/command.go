@@ -62,7 +62,7 @@ func (b *box) begin(spec sandbox.Command, done chan<- sandbox.Exit) {
 	}
 	script := b.script(c, spec, redirect)
 	if len(b.running) == 0 && b.started > 1 {
-		b.fault = b.gauges.restart()
+		b.gauges.restart()
 	}
 	b.running[c.id] = c
 	c.cpuBefore, c.began = b.gauges.cpu, time.Now()

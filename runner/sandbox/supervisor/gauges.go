@@ -79,10 +79,9 @@ func (g *gauges) zero() (err error) {
 }
 
 // restart keeps a limit that one command hit from being blamed on the next.
-func (g *gauges) restart() error {
+func (g *gauges) restart() {
 	g.oldPeak = g.peak
-	_, err := g.read(plan.Limits{}, true)
-	return err
+	_, _ = g.read(plan.Limits{}, true) // if this fails, so will the next
 }
 
 // exempt leaves what write adds to the box's files out of the readings.
@@ -112,26 +111,26 @@ func (g *gauges) read(limits plan.Limits, thorough bool) (plan.Limit, error) {
 	var memory int64
 	var tasks int
 	var refused, killed bool
+	var failed error
 	if g.meter == nil {
 		memory, tasks = g.poll(limits, thorough)
-	} else {
-		u, err := g.meter.Read()
-		if err != nil {
-			return "", err
-		}
+	} else if u, err := g.meter.Read(); err == nil {
 		memory, tasks = g.account(u, limits, thorough), int(u.Tasks-g.start.Tasks)
 		refused, killed = u.RefusedForks > g.seen.RefusedForks, u.OOMKills > g.seen.OOMKills
 		g.seen = u
+	} else {
+		failed = err
+		g.upper.measure(true)
 	}
 	switch {
 	case g.files() > limits.Disk:
-		return plan.DiskLimit, nil
+		return plan.DiskLimit, failed
 	case refused || tasks > limits.Processes+1: // one may be a background command's shell
 		return plan.ProcessLimit, nil
 	case killed || memory > limits.Memory:
 		return plan.MemoryLimit, nil
 	}
-	return "", nil
+	return "", failed
 }
 
 // account takes in a reading of the group, and returns the memory that counts

@@ -231,7 +231,9 @@ func placeShell(program, kept, to string) error {
 func (b *box) prepare(ctx context.Context) error {
 	script := b.process.Prelude + "umask 022; ulimit -c 0; exec 2>/dev/null; "
 	if b.process.Cgroup == nil {
-		_, tasks := HardLimits(b.spec.Limits)
+		// Nothing records a fork that this refuses, so it leaves room enough for
+		// a reading to catch the box over its own limit first.
+		tasks := b.spec.Limits.Processes + 512
 		script += fmt.Sprintf("ulimit -u %d || ulimit -p %[1]d || exit; ", tasks)
 	}
 	b.send("\n" + script + "echo sync")
