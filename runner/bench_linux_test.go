@@ -107,8 +107,7 @@ func BenchmarkLargeRepository(b *testing.B) {
 }
 
 // BenchmarkPrecision measures a command of 33 ms against one of 30. It reports
-// the median difference in a pair, which should be 3 ms, its median deviation,
-// and the same deviation for memory, which should not differ.
+// the median difference in a pair, which should be 3 ms, and its median deviation.
 func BenchmarkPrecision(b *testing.B) {
 	for _, v := range isolated {
 		b.Run(v.name, func(b *testing.B) {
@@ -121,7 +120,6 @@ func BenchmarkPrecision(b *testing.B) {
 				x, y := out[0]["run"], out[1]["run"]
 				diffs["wall-ms"] = append(diffs["wall-ms"], (y.Wall-x.Wall).Seconds()*1000)
 				diffs["cpu-ms"] = append(diffs["cpu-ms"], (y.CPU-x.CPU).Seconds()*1000)
-				diffs["memory-KiB"] = append(diffs["memory-KiB"], float64(y.Memory-x.Memory)/1024)
 			}
 			b.ReportMetric(0, "ns/op")
 			for unit, values := range diffs {
