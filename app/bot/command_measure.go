@@ -21,8 +21,12 @@ func runMeasure(ctx context.Context, r *repo, c *queue.Comment, _ []string) (str
 	if err != nil {
 		return "", err
 	}
-	if pull.State != forge.Open {
-		return "This pull request is not open, so there is nothing to measure.", nil
+	trunk, err := r.github.DefaultBranch(ctx)
+	if err != nil {
+		return "", err
+	}
+	if pull.State != forge.Open || pull.Base != trunk || pull.Draft && !pull.Ours {
+		return "ork measures only open pull requests into the default branch, once they are out of draft.", nil
 	}
 	return "", r.measureAgain(ctx, pull, c.Author)
 }
@@ -32,7 +36,7 @@ func (r *repo) rerun(ctx context.Context, press *queue.Rerun) error {
 	if may, err := r.github.CanWrite(ctx, press.Sender); !may {
 		return err
 	}
-	pulls, err := r.github.Pulls(ctx)
+	pulls, err := r.guarded(ctx)
 	if err != nil {
 		return err
 	}

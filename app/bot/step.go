@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"ork/app/forge"
 	"ork/app/improve"
 	"ork/app/measure"
 	"ork/app/queue"
@@ -71,12 +73,12 @@ func (r *repo) step(ctx context.Context) (waits []measure.Wait, errs error) {
 		}
 	}
 
-	pulls, err := r.github.Pulls(ctx)
+	pulls, err := r.guarded(ctx)
 	if err != nil {
 		return waits, errors.Join(errs, err)
 	}
 	for _, pull := range pulls {
-		if pull.Ours && stepped[pull.Branch] || !pull.Ours && pull.Draft {
+		if pull.Ours && stepped[pull.Branch] {
 			continue
 		}
 		// One of ork's own that a person has reopened is still held to the
@@ -88,4 +90,26 @@ func (r *repo) step(ctx context.Context) (waits []measure.Wait, errs error) {
 		return waits, errs // what failed to be stepped may still be wanted
 	}
 	return waits, r.Reviewer.Release(ctx)
+}
+
+// guarded returns the open pull requests that ork posts checks on.
+//
+// A check belongs to a commit, not to a pull request, so a commit must have one
+// verdict: a pass against another base would let it into the default branch.
+// Where several pull requests share a head, ork's own speaks for it, and then
+// one that a writer has pushed.
+func (r *repo) guarded(ctx context.Context) ([]forge.Pull, error) {
+	trunk, err := r.github.DefaultBranch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	pulls, err := r.github.Pulls(ctx)
+	pulls = slices.DeleteFunc(pulls, func(p forge.Pull) bool { return p.Base != trunk || p.Draft && !p.Ours })
+	speaker := map[string]forge.Pull{}
+	for _, p := range pulls {
+		if other, shared := speaker[p.Head]; !shared || p.Ours && !other.Ours || !p.Fork && other.Fork {
+			speaker[p.Head] = p
+		}
+	}
+	return slices.DeleteFunc(pulls, func(p forge.Pull) bool { return speaker[p.Head].Number != p.Number }), err
 }

@@ -108,6 +108,9 @@ func TestMergeAndRevert(t *testing.T) {
 	if got := must(repo.MergedBy(ctx, top, later)); got != merge {
 		t.Errorf("MergedBy = %s, want %s", got, merge)
 	}
+	if got := must(repo.MergedBy(ctx, moved, later)); got != moved {
+		t.Errorf("after a fast-forward, MergedBy = %s, want the head itself", got)
+	}
 	if got := string(must(repo.ReadFile(must(repo.Revert(ctx, later, start, top)), "f"))); got != "1\n2\n3\n4\nfive\n" {
 		t.Errorf("reverted = %q", got)
 	}
@@ -125,6 +128,8 @@ func TestStatsAndIgnored(t *testing.T) {
 	c := gittest.New(t, gittest.Files{".gitignore": "*.o\n", "src/.gitignore": "build/\n!keep.o\n", "t": "a\nb\n"})
 	repo, ctx := c.Open(), t.Context()
 	head := c.Branch("b", gittest.Files{"t": "a\nc\n", "bin": "\x00\x01"})
+	must(0, os.WriteFile(filepath.Join(c.Dir, ".gitattributes"), []byte("t -diff\n"), 0o644))
+	c.Git("add", ".gitattributes") // what is only staged must not count
 
 	if got, want := must(repo.Stats(ctx, "main", head)), map[string]git.Stat{"t": {Lines: 2}, "bin": {Binary: true}}; !maps.Equal(got, want) {
 		t.Errorf("stats = %v", got)

@@ -22,6 +22,9 @@ func (r *Repo) Merge(ctx context.Context, base, head string) (string, error) {
 	if _, related, err := r.answer(ctx, Cmd{Args: []string{"merge-base", base, head}}); err != nil {
 		return "", err
 	} else if !related {
+		if shallow, _ := r.run(ctx, "rev-parse", "--is-shallow-repository"); shallow == "true" {
+			return "", StateError("this clone is too shallow to show where base and head part; run `git fetch --unshallow`")
+		}
 		return "", &ConflictError{}
 	}
 	out, clean, err := r.answer(ctx, Cmd{Args: []string{"merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", base, head}})

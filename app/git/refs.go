@@ -31,7 +31,7 @@ func (r *Repo) Move(ctx context.Context, branch, from, to string) error {
 		return err
 	}
 	if at != "" && at != r.dir {
-		return fmt.Errorf("ork needs to move the branch %s, which is checked out in %s; switch to another branch there and run this again", branch, at)
+		return StateError(fmt.Sprintf("ork needs to move the branch %s, which is checked out in %s; switch to another branch there and run this again", branch, at))
 	}
 	_, err = r.run(ctx, "-c", "core.filesRefLockTimeout=5000", "update-ref", ref, to, from)
 	if err == nil {
@@ -72,12 +72,10 @@ func (r *Repo) MergedBy(ctx context.Context, head, tip string) (string, error) {
 	if in, err := r.IsAncestor(ctx, head, tip); !in {
 		return "", err
 	}
-	out, err := r.run(ctx, "rev-list", "--ancestry-path", "--first-parent", head+".."+tip)
-	if err != nil {
-		return "", err
+	out, err := r.run(ctx, "rev-list", "--ancestry-path", "--first-parent", "--parents", head+".."+tip)
+	oldest := strings.Fields(out[strings.LastIndexByte(out, '\n')+1:]) // a commit, then its parents
+	if len(oldest) < 2 || oldest[1] == head {                          // it came in by a fast-forward
+		return head, err
 	}
-	if out == "" {
-		return head, nil
-	}
-	return out[strings.LastIndexByte(out, '\n')+1:], nil
+	return oldest[0], err
 }

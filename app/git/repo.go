@@ -107,6 +107,11 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("git %s exited with %d: %s", e.Verb, e.ExitCode, e.Stderr)
 }
 
+// StateError is a state of the repository that a person must change. It says how.
+type StateError string
+
+func (e StateError) Error() string { return string(e) }
+
 // Run runs git and returns its output, less the final line end.
 func (r *Repo) Run(ctx context.Context, c Cmd) (string, error) {
 	cmd := r.command(ctx, c.Args...)
@@ -148,7 +153,9 @@ func (r *Repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	// Away from the working tree, paths are never relative to a sub-folder.
 	cmd.Dir = r.dir
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), steersGit),
-		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C")
+		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C",
+		// git would read attributes from what the user has staged. Nothing writes this file.
+		"GIT_INDEX_FILE="+filepath.Join(r.dir, "ork-has-no-index"))
 	// Ctrl-C goes to ork alone, which then still needs git to record what is
 	// finished. SIGTERM, unlike SIGKILL, lets git remove its lock files.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

@@ -1,6 +1,7 @@
 package improve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -81,6 +82,11 @@ func (im *Improver) trunk(ctx context.Context) (branch, tip string, err error) {
 // incumbent returns the branch that a goal's iterations build on, and its tip.
 // A staged branch first takes in what is new on the default branch.
 func (im *Improver) incumbent(ctx context.Context, goal string) (branch, tip string, err error) {
+	for _, name := range []string{"ork", "ork/" + goal} { // git has no ref inside another
+		if tip, err := im.Forge.Tip(ctx, name); tip != "" || err != nil {
+			return "", "", cmp.Or(err, review.Refuse(fmt.Errorf("the branch %s leaves no room for ork's branches under %[1]s/; rename it", name)))
+		}
+	}
 	trunk, latest, err := im.trunk(ctx)
 	if err != nil || !im.Staged {
 		return trunk, latest, err

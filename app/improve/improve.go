@@ -59,8 +59,11 @@ func (im *Improver) Begin(ctx context.Context, goalName, request string) (ledger
 		return ledger.Iteration{}, err
 	}
 	it, err := view.Latest(goalName)
-	if err != nil || it.Open() || request != "" && it.Request == request {
+	if err != nil || request != "" && it.Request == request {
 		return it, err
+	}
+	if it.Open() {
+		return it, im.resume(ctx, it)
 	}
 	it = ledger.Iteration{Goal: goalName, Number: it.Number + 1, Stage: ledger.Searching, Request: request, Started: im.Measurer.Now()}
 	if it.Into, it.Base, err = im.incumbent(ctx, goalName); err != nil {
@@ -89,6 +92,16 @@ func (im *Improver) Begin(ctx context.Context, goalName, request string) (ledger
 		return err
 	})
 	return it, err
+}
+
+// resume brings an open iteration's base up to date, since what it waits for
+// may have been mended on the default branch.
+func (im *Improver) resume(ctx context.Context, it ledger.Iteration) error {
+	if im.Staged && it.Into != BestBranch(it.Goal) {
+		return review.Refuse(fmt.Errorf("%s is the App's, and is still open for %s; merge or close its pull request, and fetch", it.Name(), it.Into))
+	}
+	_, _, err := im.incumbent(ctx, it.Goal)
+	return err
 }
 
 // checkWorthwhile refuses an iteration that could not end in a merge, before

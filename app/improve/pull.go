@@ -35,7 +35,7 @@ func (im *Improver) stepPull(ctx context.Context, p *Progress) (measure.Wait, er
 	if err != nil {
 		return measure.Wait{}, err
 	}
-	if pull.State != forge.Open {
+	if pull.State != forge.Open || pull.Base != it.Into {
 		return measure.Wait{}, im.update(ctx, it, func(it *ledger.Iteration) { ended(it, pull) }, nil)
 	}
 	status, wait, err := im.Reviewer.Step(ctx, pull, it.Goal)
@@ -50,7 +50,7 @@ func (im *Improver) stepPull(ctx context.Context, p *Progress) (measure.Wait, er
 	switch {
 	case status.Mergeable():
 		return im.win(ctx, it, pull, status)
-	case len(status.Holds) == 0 && notItsFault(status.Review.Reason):
+	case len(status.Holds) == 0 && notItsFault(status.Review.Decider()):
 		return measure.Wait{}, nil // it stays open until someone mends the cause
 	}
 	if err := im.Forge.Close(ctx, pull); err != nil {
@@ -136,7 +136,7 @@ func (im *Improver) win(ctx context.Context, it *ledger.Iteration, pull forge.Pu
 // ended records what became of an iteration's pull request, whoever did it.
 func ended(it *ledger.Iteration, pull forge.Pull) {
 	it.Pull = pull.Number
-	if pull.State == forge.Merged {
+	if pull.State == forge.Merged && pull.Base == it.Into {
 		if pull.Head != it.Head { // the verdict was on something else
 			it.Head, it.State, it.Reason, it.Attempts = pull.Head, "", "", nil
 		}
@@ -147,7 +147,9 @@ func ended(it *ledger.Iteration, pull forge.Pull) {
 		return
 	}
 	it.Stage = ledger.Rejected
-	if it.Note == "" && (it.State == "" || it.State == gate.Passed) {
+	if pull.Base != it.Into {
+		it.Note = "a person aimed it at another branch"
+	} else if it.Note == "" && (it.State == "" || it.State == gate.Passed) {
 		it.Note = "a person closed it"
 	}
 	if it.Reason == gate.Conflict { // the idea was never measured, so it may come again

@@ -24,7 +24,8 @@ type search struct {
 	earlier []ledger.Iteration
 	tried   map[string]bool
 
-	trials map[string]*measure.Experiment // tune's, by setting
+	trials  map[string]*measure.Experiment // tune's, by setting
+	retried map[*measure.Experiment]bool
 }
 
 // finding is what a search gave.
@@ -46,7 +47,10 @@ func (im *Improver) search(ctx context.Context, it ledger.Iteration) (*search, e
 	if err != nil {
 		return nil, err
 	}
-	s := &search{base: measure.Side{Commit: it.Base, Files: files}, tried: map[string]bool{}, trials: map[string]*measure.Experiment{}}
+	s := &search{
+		base: measure.Side{Commit: it.Base, Files: files}, tried: map[string]bool{},
+		trials: map[string]*measure.Experiment{}, retried: map[*measure.Experiment]bool{},
+	}
 	if s.rules, err = measure.LoadRules(files); err != nil {
 		return nil, err
 	}

@@ -73,12 +73,12 @@ func (im *Improver) tune(ctx context.Context, s *search, p *Progress) (finding, 
 	var best *setting
 	var bestGain float64
 	for i, st := range settings {
-		g, wait, err := im.Measurer.Step(ctx, s.experiment(p.Iteration, st, len(set.Train)))
+		g, wait, err := im.try(ctx, s, s.experiment(p.Iteration, st, len(set.Train)))
 		if err != nil || !wait.Done() {
 			p.Activity = fmt.Sprintf("trying %s = %s on train cases", st.knob, report.Line(st.value))
 			return finding{}, wait, err
 		}
-		if notItsFault(g.Reason) {
+		if notItsFault(g) {
 			return finding{aborted: true, note: g.Headline() + ": " + g.Detail}, wait, nil
 		}
 		gain := gainOf(g)
@@ -96,6 +96,20 @@ func (im *Improver) tune(ctx context.Context, s *search, p *Progress) (finding, 
 		return found, measure.Wait{}, nil
 	}
 	return best.propose(found), measure.Wait{}, nil
+}
+
+// try steps one of a search's experiments. The ledger may hold a fault that has
+// passed since, so that is tried once more.
+func (im *Improver) try(ctx context.Context, s *search, e *measure.Experiment) (report.Goal, measure.Wait, error) {
+	g, wait, err := im.Measurer.Step(ctx, e)
+	if err != nil || !notItsFault(g) || s.retried[e] {
+		return g, wait, err
+	}
+	s.retried[e] = true
+	if err := im.Measurer.Rerun(ctx, e); err != nil {
+		return g, wait, err
+	}
+	return im.Measurer.Step(ctx, e)
 }
 
 func (st setting) propose(found finding) finding {
@@ -131,6 +145,7 @@ func gainOf(g report.Goal) float64 {
 }
 
 // notItsFault reports whether a verdict says nothing about the candidate.
-func notItsFault(reason gate.Reason) bool {
-	return slices.Contains([]gate.Reason{gate.NoRunner, gate.BaseBroken, gate.VerifierError, gate.NotDeterministic}, reason)
+func notItsFault(g report.Goal) bool {
+	reasons := []gate.Reason{gate.NoRunner, gate.BaseBroken, gate.VerifierError, gate.NotDeterministic}
+	return g.State == gate.Unmeasured && !g.Running && (g.Chancy || slices.Contains(reasons, g.Reason))
 }

@@ -25,6 +25,7 @@ const (
 	ForGate   Purpose = "gate"   // decides a pull request
 	ForTotals Purpose = "totals" // holds guards against the campaign's start
 	ForSearch Purpose = "search" // ranks candidates on train cases
+	ForRepair Purpose = "repair" // checks a head alone, where the base is broken
 )
 
 // Attempt is one experiment as it was fixed before its first trial.

@@ -49,6 +49,8 @@ type Event struct {
 type Halt struct {
 	Reason gate.Reason `json:"reason"`
 	Detail string      `json:"detail"`
+	// Chancy marks a cause that may pass: the build had the network, or hit a limit.
+	Chancy bool `json:"chancy,omitempty"`
 }
 
 // Pair is a scheduled pair and, in results, what it gave.

@@ -21,6 +21,7 @@ type attempt struct {
 	batch   *ledger.Event // scheduled, and not yet back
 	halt    *ledger.Halt
 	verdict *gate.Verdict
+	halts   int // chancy ones, so far
 
 	allowed, used ledger.Budget
 	pace          float64 // seconds a pair, in the last batch
@@ -136,7 +137,9 @@ func (a *attempt) addResults(event ledger.Event) error {
 	}
 	a.used.Trials += 2 * len(pairs)
 	a.used.Seconds += event.Seconds
-	a.batch, a.halt = nil, event.Halt
+	if a.batch, a.halt = nil, event.Halt; a.halt != nil && a.halt.Chancy {
+		a.halts++
+	}
 	return a.gate.Add(pairs)
 }
 

@@ -153,12 +153,9 @@ func (m *Measurer) collect(ctx context.Context, e *Experiment, a *attempt) (Wait
 
 func (e *Experiment) readResult(batch ledger.Event, result runner.Result) (ledger.Event, error) {
 	event := ledger.Event{Kind: ledger.Results, Job: batch.Job, Seconds: result.Elapsed.Seconds(), Machine: &result.Machine}
-	switch failed := result.FailedBuild; {
-	case failed != nil && slices.Contains(e.stage.headOnly, failed.Key):
-		event.Halt = &ledger.Halt{Reason: gate.BuildFailed, Detail: "the head's setup or build " + failed.Result.Trouble()}
-	case failed != nil:
-		event.Halt = &ledger.Halt{Reason: gate.BaseBroken, Detail: "the base's setup or build " + failed.Result.Trouble()}
-	case result.Error != "":
+	if result.FailedBuild != nil {
+		event.Halt = e.stage.halt(*result.FailedBuild)
+	} else if result.Error != "" {
 		event.Halt = &ledger.Halt{Reason: gate.NoRunner, Detail: "the runner failed: " + result.Error}
 	}
 	if len(result.Pairs) > len(batch.Pairs) {
@@ -179,6 +176,18 @@ func (e *Experiment) readResult(batch ledger.Event, result runner.Result) (ledge
 		event.Pairs = append(event.Pairs, p)
 	}
 	return event, nil
+}
+
+func (s *stage) halt(failed runner.FailedBuild) *ledger.Halt {
+	online := slices.ContainsFunc(s.builds, func(b plan.Build) bool { return b.Network && b.Key() == failed.Key })
+	reason, side, step := gate.BaseBroken, "base", "build"
+	if slices.Contains(s.headOnly, failed.Key) {
+		reason, side = gate.BuildFailed, "head"
+	}
+	if online {
+		step = "setup"
+	}
+	return &ledger.Halt{Reason: reason, Detail: fmt.Sprintf("the %s's %s %s", side, step, failed.Result.Trouble()), Chancy: online || failed.Result.Limit != ""}
 }
 
 func (e *Experiment) readPair(c cases.Case, outcomes [2]plan.Outcome) (base, head *ledger.Trial, err error) {

@@ -13,6 +13,9 @@ const score = "score"
 // design turns the goal's metrics into claims, each at the lowest bar.
 func (e *Experiment) design(view *ledger.View) (gate.Design, error) {
 	d := gate.Design{Cases: len(e.stage.cases), Correctness: gate.Checked, Identical: e.identical(), Claims: []gate.Claim{}}
+	if e.Purpose == ledger.ForRepair {
+		return d, nil
+	}
 	for _, m := range e.Goal.Metrics {
 		if m.Name == score {
 			d.Correctness = gate.Unchecked

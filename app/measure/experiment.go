@@ -31,7 +31,7 @@ type Experiment struct {
 	// or Guard to guard them all.
 	Aim gate.Aim
 	// Purpose picks the split: a search runs on train cases, all else on
-	// held-out ones. Totals leave the improve metric out.
+	// held-out ones. Totals leave the improve metric out, and a repair all metrics.
 	Purpose ledger.Purpose
 	// TrustSetup lets the head run setup, and so have the network, on its own
 	// files. A proposal never does.
@@ -76,7 +76,7 @@ func (e *Experiment) prepare() error {
 	s.content = ledger.Content{
 		Base:     e.Rules.Watched(e.Goal, e.Base.Files),
 		Head:     e.Rules.Watched(e.Goal, e.Head.Files),
-		Verifier: e.Rules.Files.Filter(e.Goal.Verifier.Match).Digest(),
+		Verifier: e.Rules.verifier(e.Goal),
 		Cases:    digestCases(s.cases),
 		Goal:     e.hashGoal(),
 	}
@@ -113,7 +113,7 @@ func (e *Experiment) hashGoal() string {
 }
 
 func (e *Experiment) identical() bool {
-	return e.stage.content.Base == e.stage.content.Head && e.Base.Run == e.Head.Run
+	return e.stage.content.Base == e.stage.content.Head && e.Base.Run == e.Head.Run && e.Purpose != ledger.ForRepair
 }
 
 func (e *Experiment) budget() ledger.Budget {

@@ -203,7 +203,7 @@ func (m *Measurer) conclude(ctx context.Context, a *attempt, outOfBudget bool) e
 	v := a.decide()
 	return m.record(ctx, a, ledger.Event{Kind: ledger.Verdict, Verdict: &v, OutOfBudget: outOfBudget}, func(tx *ledger.Tx) error {
 		for i, result := range v.Metrics {
-			if result.Reason == gate.NotDeterministic && a.Purpose == ledger.ForGate {
+			if result.Reason == gate.NotDeterministic {
 				tx.MarkNoisy(&a.Attempt, a.Design.Claims[i].Metric)
 			}
 		}

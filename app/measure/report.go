@@ -35,6 +35,7 @@ func (a *attempt) report() report.Goal {
 	}
 	g := report.Goal{
 		Name: a.Goal, State: v.State, Reason: v.Reason, Final: v.Final, Running: a.verdict == nil,
+		Chancy:  a.halt != nil && a.halt.Chancy && a.halts == 1 || v.Reason == gate.Missing && v.Voids > 0 && !v.Final,
 		Metrics: []report.Metric{}, Wrong: a.ids(v.Wrong), Flaky: a.ids(v.Flaky), Detail: a.explain(v), Notes: a.caveats(v),
 		Evidence: &report.Evidence{
 			Attempt: a.Key, Split: a.Split, Cases: a.Design.Cases, Rounds: v.Rounds, Trials: v.Trials, Seconds: a.used.Seconds,
@@ -99,7 +100,7 @@ func (a *attempt) caveats(v gate.Verdict) []string {
 	}
 	reachable, needed := gate.Reachable(a.Design)
 	note(!reachable, fmt.Sprintf("With %s this claim can fail but never pass: that takes at least %d.", report.Count(a.Design.Cases, "case"), needed))
-	note(len(a.Design.Claims) == 0, "The goal lists no metrics, so only correctness is checked.")
+	note(len(a.Design.Claims) == 0 && a.Purpose != ledger.ForRepair, "The goal lists no metrics, so only correctness is checked.")
 	note(a.Machine.Sandbox == "none", "There was no sandbox: nothing kept the candidate from the answers or the network.")
 	note(a.Trust != plan.Isolated, "The candidate and the verifier shared a box or a process.")
 	note(a.Machine.Sandbox != "none" && a.Machine.Accounting != "cgroup" && slices.ContainsFunc(a.Design.Claims, func(c gate.Claim) bool { return c.Metric == "cpu" || c.Metric == "memory" }),

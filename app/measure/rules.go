@@ -1,6 +1,8 @@
 package measure
 
 import (
+	"slices"
+
 	"ork/recipes"
 	"ork/recipes/cases"
 	"ork/recipes/config"
@@ -43,4 +45,14 @@ func (r *Rules) Visible(files tree.Tree) tree.Tree {
 // Watched names the part of files that a goal's evidence is bound to.
 func (r *Rules) Watched(goal *config.Goal, files tree.Tree) tree.Digest {
 	return files.Filter(func(path string) bool { return goal.Watches(path) && !r.Config.Hidden(path) }).Digest()
+}
+
+// verifier names the files that may decide how a goal's trials are scored. If
+// the goal does not list them, that is anything but docs.
+func (r *Rules) verifier(goal *config.Goal) tree.Digest {
+	anyGoal := &config.Goal{}
+	return r.Files.Filter(func(path string) bool {
+		unlisted := len(goal.Verifier) == 0 && anyGoal.Watches(path) && !r.Config.Hidden(path)
+		return goal.Verify != "" && (unlisted || slices.ContainsFunc(r.Config.Goals, func(g config.Goal) bool { return g.Verifier.Match(path) }))
+	}).Digest()
 }

@@ -34,6 +34,8 @@ type Change struct {
 type agenda struct {
 	Change
 	rules *measure.Rules
+	// newRules are those that the change leaves, if it leaves any.
+	newRules *measure.Rules
 	// merged is the git tree of the head merged into the base.
 	merged     string
 	base, head measure.Side
@@ -50,6 +52,8 @@ type question struct {
 	settled    report.Goal
 	experiment *measure.Experiment // nil if settled
 	totals     *totals
+	repair     *measure.Experiment
+	notes      []string
 }
 
 func (r *Reviewer) draft(ctx context.Context, c Change) (*agenda, error) {
@@ -68,10 +72,8 @@ func (r *Reviewer) draft(ctx context.Context, c Change) (*agenda, error) {
 		a.settle(gate.Unmeasured, gate.Conflict, conflict.Error())
 		return a, nil
 	}
-	if a.Aim == gate.Guard {
-		if err := a.checkNewRules(); err != nil || a.review.State != "" {
-			return a, err
-		}
+	if err := a.checkNewRules(); err != nil || a.review.State != "" {
+		return a, err
 	}
 	return a, a.askGoals()
 }
@@ -164,23 +166,39 @@ func (a *agenda) chooseGoal() error {
 	return nil
 }
 
-// checkNewRules makes sure that a person's change leaves rules that load.
-func (a *agenda) checkNewRules() error {
-	if !scope.TouchesRules(a.rules.Config, a.changes) {
-		return nil
+// checkNewRules makes sure that the change leaves rules that load. Even a change
+// to code alone may not, if it rewrites a line that a knob matches.
+func (a *agenda) checkNewRules() (err error) {
+	touches, load := scope.TouchesRules(a.rules.Config, a.changes), measure.LoadRules
+	if touches && a.Aim == gate.Improve {
+		return nil // it is out of scope
+	} else if touches {
+		load = wholeRules
 	}
-	_, err := wholeRules(a.head.Files)
-	switch {
+	switch a.newRules, err = load(a.head.Files); {
 	case errors.Is(err, config.ErrMissing):
 		a.review.Notes = append(a.review.Notes, "This removes ork's config.")
 	case Refused(err):
 		a.settle(gate.Failed, gate.VerifierError, err.Error())
-	case err == nil:
-		a.review.Notes = append(a.review.Notes, "This changes config, verifier or cases. They load, but ork has not checked that they are sound: review them.")
-	default:
+	case err != nil:
 		return err
+	case touches:
+		a.review.Notes = append(a.review.Notes, "This changes config, verifier or cases. They load, but ork has not checked that they are sound: review them.")
 	}
 	return nil
+}
+
+// candidate is the head without the files that it adds to its own verifier or
+// cases, which may be the base's answers under new names.
+func (a *agenda) candidate() measure.Side {
+	head := a.head
+	if a.newRules != nil {
+		head.Files = head.Files.Filter(func(path string) bool {
+			_, old := a.base.Files.Find(path)
+			return old || !a.newRules.Config.Hidden(path)
+		})
+	}
+	return head
 }
 
 func (a *agenda) askGoals() error {
@@ -225,23 +243,25 @@ func (a *agenda) ask(goal *config.Goal) (*question, error) {
 		return settled(gate.Unmeasured, gate.NotAsked)
 	}
 
-	inHead, err := scope.Unsupported(goal, a.head.Files)
+	lacking, err := scope.Unsupported(goal, a.head.Files)
 	if err != nil {
 		return nil, err
 	}
-	inBase, err := scope.Unsupported(goal, a.base.Files)
-	switch {
-	case err != nil:
-		return nil, err
-	case len(inBase) > 0:
-		return nil, Refuse(fmt.Errorf("goal %s needs files that ork does not fetch; commit them as plain files, or leave them out of `watch`:\n%s", goal.Name, list(inBase)))
-	case len(inHead) > 0:
-		return settled(gate.Failed, gate.OutOfScope, inHead...)
+	if len(lacking) > 0 {
+		lacking = slices.Insert(lacking, 0, "ork does not fetch these; commit them as plain files, or leave them out of `watch`:")
+		if before, err := scope.Unsupported(goal, a.base.Files); err != nil {
+			return nil, err
+		} else if len(before) > 0 {
+			return settled(gate.Unmeasured, gate.BaseBroken, lacking...)
+		}
+		return settled(gate.Failed, gate.OutOfScope, lacking...)
 	}
-	return &question{goal: goal, experiment: &measure.Experiment{
-		Rules: a.rules, Goal: goal, Base: a.base, Head: a.head, Aim: aim, Purpose: ledger.ForGate,
+	q := &question{goal: goal, experiment: &measure.Experiment{
+		Rules: a.rules, Goal: goal, Base: a.base, Head: a.candidate(), Aim: aim, Purpose: ledger.ForGate,
 		TrustSetup: a.Aim == gate.Guard, Subject: a.Subject, Change: a.changeID,
-	}}, nil
+	}}
+	a.planRepair(q)
+	return q, nil
 }
 
 // list writes the first few lines.

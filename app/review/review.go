@@ -92,13 +92,17 @@ func (r *Reviewer) answer(ctx context.Context, q *question) (report.Goal, measur
 		return q.settled, measure.Wait{}, nil
 	}
 	g, wait, err := r.measurer.Step(ctx, q.experiment)
-	if err != nil || g.State != gate.Passed || q.experiment.Aim != gate.Improve {
+	switch {
+	case err != nil || !wait.Done():
 		return g, wait, err
+	case g.State != gate.Passed:
+		return r.stepRepair(ctx, q, g)
 	}
 	totals, wait, err := r.stepTotals(ctx, q)
 	if g.Totals = totals; totals != nil && totals.State != gate.Passed {
-		g.State, g.Reason, g.Final, g.Running = totals.State, totals.Reason, totals.Final, totals.Running
+		g.State, g.Reason, g.Final, g.Running, g.Chancy = totals.State, totals.Reason, totals.Final, totals.Running, totals.Chancy
 	}
+	g.Notes = append(g.Notes, q.notes...)
 	return g, wait, err
 }
 
@@ -112,14 +116,18 @@ func (r *Reviewer) Rerun(ctx context.Context, c Change) error {
 		if q.experiment == nil {
 			continue
 		}
-		if err := r.measurer.Rerun(ctx, q.experiment); err != nil {
-			return err
-		}
 		if err := r.planTotals(ctx, q); err != nil {
 			return err
 		}
+		experiments := []*measure.Experiment{q.experiment}
+		if q.repair != nil {
+			experiments = append(experiments, q.repair)
+		}
 		if q.totals != nil {
-			if err := r.measurer.Rerun(ctx, q.totals.head); err != nil {
+			experiments = append(experiments, q.totals.head, q.totals.base)
+		}
+		for _, e := range experiments {
+			if err := r.measurer.Rerun(ctx, e); err != nil {
 				return err
 			}
 		}

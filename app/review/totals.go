@@ -14,11 +14,10 @@ import (
 // totals holds a proposal's guards against the start of its campaign. Without
 // it, ten wins that each use 9% more memory would all pass a guard of 10%.
 type totals struct {
-	metric     string
 	head, base *measure.Experiment // each against the start
 }
 
-// planTotals sets q.totals, where the campaign's start is behind the base.
+// planTotals sets q.totals, where the campaign's start differs from the base.
 func (r *Reviewer) planTotals(ctx context.Context, q *question) error {
 	e := q.experiment
 	drifts := func(m config.Metric) bool { return !m.Improve && m.Tolerance > 0 }
@@ -35,11 +34,10 @@ func (r *Reviewer) planTotals(ctx context.Context, q *question) error {
 		return err
 	}
 	start := measure.Side{}
-	if start.Commit, err = r.repo.Resolve(ctx, campaign.Start); start.Commit == "" {
-		return err // history was rewritten
-	}
-	if behind, err := r.repo.IsAncestor(ctx, start.Commit, e.Base.Commit); !behind {
+	if start.Commit, err = r.repo.Resolve(ctx, campaign.Start); err != nil {
 		return err
+	} else if start.Commit == "" {
+		return r.restartTotals(ctx, q, "its start is no longer in the repository")
 	}
 	if start.Files, err = r.repo.Files(ctx, start.Commit); err != nil {
 		return err
@@ -48,7 +46,7 @@ func (r *Reviewer) planTotals(ctx context.Context, q *question) error {
 		return &measure.Experiment{Rules: e.Rules, Goal: e.Goal, Base: start, Head: side, Aim: gate.Guard, Purpose: ledger.ForTotals, Subject: e.Subject}
 	}
 	if e.Rules.Watched(q.goal, start.Files) != e.Rules.Watched(q.goal, e.Base.Files) {
-		q.totals = &totals{metric: metric.Name, head: against(e.Head), base: against(e.Base)}
+		q.totals = &totals{head: against(e.Head), base: against(e.Base)}
 	}
 	return nil
 }
@@ -59,27 +57,34 @@ func (r *Reviewer) stepTotals(ctx context.Context, q *question) (*report.Goal, m
 		return nil, measure.Wait{}, err
 	}
 	head, wait, err := r.measurer.Step(ctx, q.totals.head)
-	if err != nil || !wait.Done() || head.State == gate.Passed {
+	if err != nil || !wait.Done() || head.State == gate.Passed || head.Chancy {
 		return &head, wait, err
+	}
+	if head.Reason == gate.BaseBroken || head.Reason == gate.VerifierError {
+		return nil, wait, r.restartTotals(ctx, q, "its start no longer works under the present config and cases")
 	}
 	// Each of ork's wins kept within the totals. So if the base itself is past
-	// them, or can't be compared with the start any more, people chose that, and
-	// the campaign starts again from what they chose.
+	// them, people chose that.
 	base, wait, err := r.measurer.Step(ctx, q.totals.base)
-	if err != nil || !wait.Done() {
-		head.Running = true
+	if err != nil || base.Reason != gate.Regression && base.Reason != gate.WrongOutput {
+		head.Running = !wait.Done()
 		return &head, wait, err
 	}
-	if base.State != gate.Failed && !slices.Contains([]gate.Reason{gate.BaseBroken, gate.VerifierError, gate.Flaky}, base.Reason) {
-		return &head, wait, nil
-	}
-	metric := q.totals.metric
-	q.totals = nil
-	return nil, wait, r.ledger.Append(ctx, func(tx *ledger.Tx) error {
-		campaign, err := tx.Campaign(q.goal.Name, metric)
+	return nil, wait, r.restartTotals(ctx, q, "other changes had already taken the base past its guards")
+}
+
+// restartTotals makes the base the start of the campaign's totals.
+func (r *Reviewer) restartTotals(ctx context.Context, q *question, why string) error {
+	metric, _ := q.goal.Improves()
+	err := r.ledger.Append(ctx, func(tx *ledger.Tx) error {
+		campaign, err := tx.Campaign(q.goal.Name, metric.Name)
 		campaign.Start = q.experiment.Base.Commit
-		tx.PutCampaign(q.goal.Name, metric, campaign)
-		tx.Describe(q.goal.Name + ": totals start again from " + campaign.Start)
+		tx.PutCampaign(q.goal.Name, metric.Name, campaign)
+		tx.Describe(q.goal.Name + ": start totals again, since " + why)
 		return err
 	})
+	if err == nil {
+		q.totals, q.notes = nil, []string{"The campaign's totals start again from this base, since " + why + "."}
+	}
+	return err
 }

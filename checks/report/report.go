@@ -40,6 +40,9 @@ type Goal struct {
 	Totals *Goal `json:"totals,omitempty"`
 
 	Running bool `json:"-"`
+	// Chancy marks a verdict that may be down to a passing fault, such as a
+	// download that failed once. Nothing is concluded from it until a re-run.
+	Chancy bool `json:"-"`
 }
 
 // Evidence says where a goal's numbers come from.
@@ -127,8 +130,8 @@ func (g Goal) evidence() []Evidence {
 	return all
 }
 
-// decider returns the goal that gave the review its verdict.
-func (r Review) decider() Goal {
+// Decider returns the goal that gave the review its verdict.
+func (r Review) Decider() Goal {
 	for _, g := range r.Goals {
 		if g.State == r.State && g.Reason == r.Reason {
 			return g

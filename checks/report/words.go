@@ -8,7 +8,7 @@ import (
 )
 
 // Headline says in a few words what the review found.
-func (r Review) Headline() string { return r.decider().Headline() }
+func (r Review) Headline() string { return r.Decider().Headline() }
 
 // Headline says in a few words what was found for the goal.
 func (g Goal) Headline() string {
@@ -63,7 +63,7 @@ type Venue struct {
 }
 
 // NextStep names a step that a person can take.
-func (r Review) NextStep(v Venue) string { return r.decider().NextStep(v) }
+func (r Review) NextStep(v Venue) string { return r.Decider().NextStep(v) }
 
 // NextStep names a step that a person can take about the goal.
 func (g Goal) NextStep(v Venue) string {
@@ -73,6 +73,9 @@ func (g Goal) NextStep(v Venue) string {
 	if g.Totals != nil && g.Totals.State == gate.Failed {
 		return "Earlier wins have used up this tolerance: win some of it back, or widen the guard in .github/ork.yml."
 	}
+	if g.Totals != nil && g.Totals.Reason == gate.BaseBroken {
+		return "In case the cause has passed, " + v.Again + ". If the start still fails, totals start again from the base."
+	}
 	switch g.Reason {
 	case gate.Identical:
 		return "Change a file that the goal watches."
@@ -81,7 +84,7 @@ func (g Goal) NextStep(v Venue) string {
 	case gate.Regression:
 		return "Fix the regression or, if it is worth its price, widen the guard in .github/ork.yml first."
 	case gate.WrongOutput:
-		return "Fix the head on the cases listed. If their answers should change, change those first."
+		return "Fix the head on the cases listed. If their answers should change, take them out of the cases first, and put them back after."
 	case gate.OutOfScope:
 		return "Take the listed files out of the change, or make it a person's change, held to the guard claim."
 	case gate.Conflict:

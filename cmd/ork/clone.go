@@ -14,6 +14,7 @@ import (
 	"ork/app/bot"
 	"ork/app/forge/local"
 	"ork/app/git"
+	"ork/app/ledger"
 	"ork/app/measure"
 	"ork/app/review"
 	"ork/checks/report"
@@ -80,6 +81,11 @@ func (c *call) withClone(ctx context.Context, runs bool, do func(*clone) error) 
 	by := git.Identity{Name: "ork", Email: "ork@localhost"}
 	cl := &clone{git: repo, forge: local.New(repo.Repo, by), progress: newProgress(c.stderr)}
 	defer cl.progress.clear()
+	if diverged, err := cl.forge.CatchUp(ctx, ledger.Branch); err != nil {
+		return err
+	} else if diverged {
+		cl.progress.say("This clone's " + ledger.Branch + " and origin's have diverged, and ork uses this clone's. To use origin's, delete the local branch.")
+	}
 	if runs {
 		dir, dirErr := cacheDir()
 		if dirErr != nil {

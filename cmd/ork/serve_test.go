@@ -214,6 +214,15 @@ func TestAppGuardsPeoplesPullRequests(t *testing.T) {
 	if _, err := a.Merge("writer", worse.Number); err == nil {
 		t.Error("a regression could be merged")
 	}
+	// Checks belong to a commit, so a verdict against another base would count here too.
+	a.Commit("writer", "old", "Drop ork", githubtest.Files{".github/ork.yml": githubtest.Deleted})
+	backport := a.OpenPull(githubtest.Pull{Author: "writer", Branch: worse.Branch, Base: "old"})
+	a.Comment("writer", backport.Number, "/ork measure")
+	a.awaitReply(backport.Number, "only open pull requests into the default branch")
+	a.awaitCheck(a.offer("later", githubtest.Files{"README.md": "Later"}), "ork/gate", "success")
+	if _, err := a.Merge("writer", worse.Number); err == nil {
+		t.Error("a regression could be merged, once it had a second pull request")
+	}
 	worse.Head = a.Commit("writer", worse.Branch, "Mend it", githubtest.Files{"src/cost": "100\n", "src/new": "x"})
 	a.awaitCheck(worse, "ork/gate", "success")
 	if len(a.Comments(docs.Number)) != 0 || len(a.Comments(worse.Number)) != 1 || a.Pull(worse.Number).State != "open" {

@@ -104,6 +104,6 @@ func verifyLimits(goal *config.Goal) plan.Limits {
 func buildLimits(goal *config.Goal) plan.Limits {
 	l := runLimits(goal)
 	l.Time, l.Memory, l.Processes = goal.Runner.BuildTimeout, max(l.Memory, 8<<30), max(l.Processes, 4096)
-	l.Disk, l.Output = max(l.Disk, 16<<30), max(l.Output, 64<<20)
+	l.Disk, l.Output = max(l.Disk, 8<<30), max(l.Output, 64<<20)
 	return l
 }

@@ -23,25 +23,43 @@ func New(repo *git.Repo, by git.Identity) *Forge { return &Forge{repo: repo, by:
 
 const origin = "refs/remotes/origin/"
 
-// DefaultBranch is origin's default branch, or else main, master or trunk, or
-// else the current branch.
+// DefaultBranch is the one that the clone's config names, or else origin's, or
+// else main, master or trunk. It is never guessed from the current branch,
+// which would have a change compared with itself.
 func (f *Forge) DefaultBranch(ctx context.Context) (string, error) {
-	names := []string{f.symbolic(ctx, origin+"HEAD", origin), "main", "master", "trunk", f.symbolic(ctx, "HEAD", "refs/heads/")}
+	// Each of these fails if what it asks about is not set.
+	named, _ := f.repo.Run(ctx, git.Cmd{Args: []string{"config", "ork.defaultBranch"}})
+	origins, _ := f.repo.Run(ctx, git.Cmd{Args: []string{"symbolic-ref", "--quiet", origin + "HEAD"}})
+	names := []string{strings.TrimPrefix(origins, origin), "main", "master", "trunk"}
+	if named != "" {
+		names = []string{named}
+	}
 	for _, name := range names {
-		if name == "" {
-			continue
-		}
 		if tip, err := f.Tip(ctx, name); tip != "" || err != nil {
 			return name, err
 		}
 	}
-	return "", errors.New("this clone has no default branch; commit your project on a branch named main")
+	return "", git.StateError("ork finds no default branch with a commit; commit or fetch it, or name it with `git config ork.defaultBranch NAME`")
 }
 
-// symbolic returns the branch that a symbolic ref points at, or "".
-func (f *Forge) symbolic(ctx context.Context, ref, prefix string) string {
-	target, _ := f.repo.Run(ctx, git.Cmd{Args: []string{"symbolic-ref", "--quiet", ref}}) // fails if it is not one
-	return strings.TrimPrefix(target, prefix)
+// CatchUp moves a local branch up to origin's, if it is only behind. It reports
+// whether each has commits that the other lacks.
+func (f *Forge) CatchUp(ctx context.Context, branch string) (diverged bool, err error) {
+	theirs, err := f.repo.Resolve(ctx, origin+branch)
+	if theirs == "" {
+		return false, err
+	}
+	ours, err := f.Tip(ctx, branch)
+	if err != nil {
+		return false, err
+	}
+	if ahead, err := f.repo.IsAncestor(ctx, theirs, ours); ahead || err != nil {
+		return false, err
+	}
+	if behind, err := f.repo.IsAncestor(ctx, ours, theirs); !behind {
+		return true, err
+	}
+	return false, f.Move(ctx, branch, ours, theirs)
 }
 
 // Tip falls back on origin's branch, as `git switch` does, so that a fresh
