@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -101,7 +102,7 @@ func (e *execution) run(ctx context.Context, job Job, result *Result) error {
 	}
 	return holding(mode, func() (err error) {
 		if job.Attempt != nil {
-			result.Attempt, err = e.runPlan(ctx, *job.Attempt, nil)
+			result.Attempt, err = e.runPlan(ctx, *job.Attempt)
 			return err
 		}
 		result.Pairs = e.runPairs(ctx, job, result.Machine.Pinned)
@@ -135,22 +136,39 @@ func (e *execution) runPairs(ctx context.Context, job Job, canPin bool) []PairRe
 		}
 		running.Go(func() {
 			defer func() { <-free }()
-			results[i] = e.runPair(ctx, pair, pinned)
+			results[i] = e.runPair(ctx, pair, job.Timed, pinned)
 		})
 	}
 	return results
 }
 
-func (e *execution) runPair(ctx context.Context, pair Pair, cpus []int) PairResult {
+func (e *execution) runPair(ctx context.Context, pair Pair, timed bool, cpus []int) PairResult {
 	began := time.Now()
-	var outcomes [2]plan.Outcome
-	for i, p := range pair {
-		var err error
-		if outcomes[i], err = e.runPlan(ctx, p, cpus); err != nil {
-			return PairResult{Void: cause(ctx, err), Elapsed: time.Since(began)}
+	var result PairResult
+	var err error
+	if timed {
+		result.Outcomes, err = e.runBackToBack(ctx, pair, cpus)
+	} else if result.Outcomes[0], err = e.runPlan(ctx, pair[0]); err == nil {
+		result.Outcomes[1], err = e.runPlan(ctx, pair[1])
+	}
+	if err != nil {
+		result = PairResult{Void: cause(ctx, err)}
+	}
+	result.Elapsed = time.Since(began)
+	return result
+}
+
+// runBackToBack opens both trials' first boxes, runs one and then the other,
+// and only then goes on to their verifiers. A machine's speed drifts within
+// milliseconds, so the less that lies between the two, the less noise.
+func (e *execution) runBackToBack(ctx context.Context, pair Pair, cpus []int) (_ [2]plan.Outcome, err error) {
+	first, second := e.newTrial(pair[0], cpus), e.newTrial(pair[1], cpus)
+	for _, do := range []func(context.Context) error{first.prepare, second.prepare, first.advance, second.advance, first.finish, second.finish} {
+		if err = do(ctx); err != nil {
+			break
 		}
 	}
-	return PairResult{Outcomes: outcomes, Elapsed: time.Since(began)}
+	return [2]plan.Outcome{first.outcome, second.outcome}, errors.Join(err, first.close(), second.close())
 }
 
 func (e *execution) tar(ctx context.Context, digest tree.Digest) workspace.Tar {

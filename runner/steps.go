@@ -17,6 +17,7 @@ import (
 type trial struct {
 	*execution
 	plan    plan.Plan
+	left    []plan.Step
 	cpus    []int
 	outcome plan.Outcome
 
@@ -35,29 +36,62 @@ type started struct {
 // pipe holds the ends that no step has taken yet.
 type pipe struct{ read, write *os.File }
 
-// runPlan carries a plan out. An error is never the doing of the code in it.
-func (e *execution) runPlan(ctx context.Context, p plan.Plan, cpus []int) (plan.Outcome, error) {
-	t := &trial{
-		execution: e, plan: p, cpus: cpus, outcome: plan.Outcome{},
+func (e *execution) newTrial(p plan.Plan, cpus []int) *trial {
+	return &trial{
+		execution: e, plan: p, left: p.Steps, cpus: cpus, outcome: plan.Outcome{},
 		boxes: map[string]sandbox.Box{}, printed: map[string]*os.File{}, pipes: map[string]*pipe{},
 	}
-	var err error
-	for _, step := range p.Steps {
-		var goOn bool
-		if goOn, err = t.take(ctx, step); err != nil || !goOn {
-			break
-		}
-	}
-	if err = errors.Join(err, t.close()); err != nil {
+}
+
+// runPlan carries a plan out. An error is never the doing of the code in it.
+func (e *execution) runPlan(ctx context.Context, p plan.Plan) (plan.Outcome, error) {
+	t := e.newTrial(p, nil)
+	if err := errors.Join(t.finish(ctx), t.close()); err != nil {
 		return nil, err
 	}
 	return t.outcome, nil
 }
 
-func (t *trial) close() (err error) {
+// prepare opens the box of the first step ahead of time.
+func (t *trial) prepare(ctx context.Context) (err error) {
+	if len(t.left) > 0 {
+		_, err = t.box(ctx, t.left[0].Box)
+	}
+	return err
+}
+
+// advance takes steps up to the next Stop that leaves nothing running.
+func (t *trial) advance(ctx context.Context) error {
+	for len(t.left) > 0 {
+		step := t.left[0]
+		t.left = t.left[1:]
+		goOn, err := t.take(ctx, step)
+		if err != nil || goOn && step.Action == plan.Stop && len(t.started) == 0 {
+			return err
+		}
+		if !goOn {
+			t.left = nil
+		}
+	}
+	return t.stopAll()
+}
+
+func (t *trial) finish(ctx context.Context) (err error) {
+	for err == nil && len(t.left) > 0 {
+		err = t.advance(ctx)
+	}
+	return err
+}
+
+func (t *trial) stopAll() (err error) {
 	for name := range t.boxes {
 		err = errors.Join(err, t.stop(name))
 	}
+	return err
+}
+
+func (t *trial) close() error {
+	err := t.stopAll()
 	for _, box := range t.boxes {
 		err = errors.Join(err, box.Close())
 	}

@@ -156,3 +156,25 @@ func TestOnlyTheTailIsKept(t *testing.T) {
 		}
 	}
 }
+
+// Both trials of a timed pair run before either is verified. Each must still
+// be verified on its own output, and fail alone.
+func TestTimedPairsKeepTheirTrialsApart(t *testing.T) {
+	each(t, all, func(t *testing.T, b *bench) {
+		trial := func(command string) plan.Plan {
+			return plan.Plan{Boxes: []plan.Box{b.box("run"), b.box("verify")}, Steps: []plan.Step{
+				execIn("run", "run", command),
+				stop("run"),
+				{Action: plan.Copy, Of: "run", To: "verify", ToPath: "/ork/stdout"},
+				{Action: plan.Exec, Box: "verify", Name: "verify", Command: "cat", Stdin: "/ork/stdout"},
+			}}
+		}
+		result := b.run(Job{Timed: true, Pairs: []Pair{{trial("echo a"), trial("echo b")}, {trial("exit 3"), trial("echo d")}}})
+		b.prints(result.Pairs[0].Outcomes[0]["verify"], "a")
+		b.prints(result.Pairs[0].Outcomes[1]["verify"], "b")
+		b.prints(result.Pairs[1].Outcomes[1]["verify"], "d")
+		if failed := result.Pairs[1].Outcomes[0]; len(failed) != 1 || failed["run"].Exit != 3 {
+			t.Errorf("a trial that fails must end there: %+v", failed)
+		}
+	})
+}
