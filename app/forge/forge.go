@@ -5,6 +5,8 @@ package forge
 import (
 	"context"
 	"errors"
+	"fmt"
+	"time"
 
 	"ork/checks/gate"
 )
@@ -15,6 +17,12 @@ var ErrStale = errors.New("it moved meanwhile")
 
 // ErrBlocked means that the host's own rules refuse a merge for now.
 var ErrBlocked = errors.New("the merge is blocked")
+
+// ErrBehind is an ErrBlocked that ends once the head contains the base.
+var ErrBehind = fmt.Errorf("%w: the branch must be up to date", ErrBlocked)
+
+// ErrQueued is an ErrBlocked that ends by itself: a merge queue has the pull request.
+var ErrQueued = fmt.Errorf("%w: it is in the merge queue", ErrBlocked)
 
 // Forge is one repository on a code host. Every write is safe to repeat, and
 // every commit that a read names is in the local git repository afterwards.
@@ -46,6 +54,10 @@ type Forge interface {
 type Proposal struct {
 	Branch, Base string
 	Title, Body  string
+	Ready        bool // not a draft
+	// After passes over pull requests up to this number, for a branch that is
+	// proposed more than once.
+	After int
 }
 
 // PullState is where a pull request stands.
@@ -62,7 +74,7 @@ const (
 type Pull struct {
 	Number       int // 0 in a local clone
 	State        PullState
-	Title        string
+	Title, Body  string
 	Author       string
 	Ours         bool // opened by ork itself, as the host attests
 	Fork         bool // its branch is in another repository
@@ -70,6 +82,8 @@ type Pull struct {
 	Branch, Base string // branch names
 	Head         string // a commit
 	MergeCommit  string // once merged
+	// Pushed is when anything was last pushed to the fork, if it is from one.
+	Pushed time.Time
 }
 
 // Check is a check run.

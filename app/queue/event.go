@@ -18,20 +18,25 @@ type Repo struct {
 // in Repo. Comment and Rerun carry the requests that could not be read back
 // from the repository's present state.
 type Event struct {
-	Delivery string   `json:"delivery"` // GitHub's GUID, which a redelivery keeps
-	Repo     Repo     `json:"repo"`
-	Comment  *Comment `json:"comment,omitempty"`
-	Rerun    *Rerun   `json:"rerun,omitempty"`
+	Delivery string `json:"delivery"` // GitHub's GUID, which a redelivery keeps
+	Repo     Repo   `json:"repo"`
+	// Kind, Action and Sender are as GitHub names them.
+	Kind    string   `json:"kind,omitempty"`
+	Action  string   `json:"action,omitempty"`
+	Sender  string   `json:"sender,omitempty"`
+	Comment *Comment `json:"comment,omitempty"`
+	Rerun   *Rerun   `json:"rerun,omitempty"`
 }
 
-// Comment is a person's new comment that starts with /ork. Whether the author
+// Comment is a person's new comment that mentions /ork. Whether the author
 // may give commands is yet to be asked.
 type Comment struct {
-	ID     int64  `json:"id"`
-	Number int    `json:"number"` // of the issue or pull request
-	IsPull bool   `json:"is_pull"`
-	Author string `json:"author"`
-	Body   string `json:"body"`
+	ID      int64     `json:"id"`
+	Number  int       `json:"number"` // of the issue or pull request
+	IsPull  bool      `json:"is_pull"`
+	Author  string    `json:"author"`
+	Body    string    `json:"body"`
+	Created time.Time `json:"created,omitzero"`
 }
 
 // Rerun is a press of the Re-run button on ork's checks of a commit.

@@ -1,9 +1,7 @@
 package githubtest
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 )
 
 // installation is the App on one owner's account.
@@ -117,28 +115,4 @@ func (s *Server) accountID(login string) int64 {
 		s.accounts[login] = s.newID()
 	}
 	return s.accounts[login]
-}
-
-func (s *Server) userJSON(login string) object {
-	kind := "User"
-	if strings.HasSuffix(login, "[bot]") {
-		kind = "Bot"
-	}
-	id := s.accountID(login)
-	return object{"login": login, "id": id, "node_id": fmt.Sprint("U_", id), "type": kind, "site_admin": false, "html_url": s.URL + "/" + login}
-}
-
-func (s *Server) installationJSON(in *installation) object {
-	return object{
-		"id": in.id, "account": s.userJSON(in.owner), "app_id": AppID, "app_slug": appSlug,
-		"repository_selection": "selected", "target_type": "User", "suspended_at": nil,
-	}
-}
-
-func appJSON(id int64) object {
-	slug := appSlug
-	if id != AppID {
-		slug = fmt.Sprint("app-", id)
-	}
-	return object{"id": id, "slug": slug, "name": slug, "node_id": fmt.Sprint("A_", id)}
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"strconv"
 	"strings"
@@ -31,7 +32,7 @@ type handler func(*call) reply
 func (s *Server) route() *http.ServeMux {
 	const repo = "/repos/{owner}/{repo}"
 	mux := http.NewServeMux()
-	for pattern, h := range map[string]handler{
+	routes := map[string]handler{
 		"GET /app":               s.asApp(s.getApp),
 		"GET /app/installations": s.asApp(s.listInstallations),
 		"POST /app/installations/{id}/access_tokens": s.asApp(s.createToken),
@@ -56,7 +57,9 @@ func (s *Server) route() *http.ServeMux {
 		"POST " + repo + "/issues/{id}/comments":           s.inRepo((*Repo).createComment),
 		"PATCH " + repo + "/issues/comments/{id}":          s.inRepo((*Repo).updateComment),
 		"POST " + repo + "/issues/comments/{id}/reactions": s.inRepo((*Repo).createReaction),
-	} {
+	}
+	maps.Copy(routes, s.protectionRoutes())
+	for pattern, h := range routes {
 		mux.Handle(pattern, s.endpoint(h))
 		mux.Handle(strings.Replace(pattern, " /", " /api/v3/", 1), s.endpoint(h))
 	}

@@ -184,25 +184,3 @@ func (r *Repo) commitAt(rev string) string {
 	}
 	return string(out[:len(out)-1])
 }
-
-func (r *Repo) checkJSON(run *Check) object {
-	suite := r.suiteJSON(run.App, run.Head)
-	return object{
-		"id": run.ID, "node_id": fmt.Sprint("CR_", run.ID), "name": run.Name, "head_sha": run.Head,
-		"status": run.Status, "conclusion": orNull(run.Conclusion), "details_url": orNull(run.DetailsURL),
-		"html_url": fmt.Sprint(r.htmlURL(), "/runs/", run.ID),
-		"output":   object{"title": orNull(run.Title), "summary": orNull(run.Summary), "text": nil, "annotations_count": 0},
-		"app":      appJSON(run.App), "check_suite": suite, "pull_requests": suite["pull_requests"],
-	}
-}
-
-// suiteJSON names neither branch nor pull request for a fork's commit.
-func (r *Repo) suiteJSON(app int64, head string) object {
-	branch, pulls := "", []object{}
-	for _, p := range r.pulls {
-		if p.Head == head && p.From == nil && p.State == "open" {
-			branch, pulls = p.Branch, append(pulls, object{"id": p.id, "number": p.Number})
-		}
-	}
-	return object{"id": r.ID, "head_sha": head, "head_branch": orNull(branch), "pull_requests": pulls, "app": appJSON(app)}
-}

@@ -1,7 +1,6 @@
 package githubtest
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -148,13 +147,4 @@ func (r *Repo) createReaction(c *call) reply {
 	}
 	comment.Reactions = append(comment.Reactions, in.Content)
 	return created(reaction)
-}
-
-// commentJSON gives everybody the association NONE, which even a writer can
-// have: it says nothing about permission.
-func (r *Repo) commentJSON(c *Comment) object {
-	return object{
-		"id": c.ID, "node_id": fmt.Sprint("IC_", c.ID), "body": c.Body, "user": r.s.userJSON(c.Author),
-		"author_association": "NONE", "issue_url": fmt.Sprint(r.apiURL(), "/issues/", c.Number),
-	}
 }

@@ -72,7 +72,8 @@ func (r *Repo) mayMerge(p *Pull) error {
 	if p.Draft {
 		return errors.New("the pull request is still a draft")
 	}
-	for _, name := range r.required[p.Base] {
+	for _, required := range r.policy(p.Base, Bot).checks {
+		name := required.name
 		run := r.newest(p.Head, name)
 		if run == nil {
 			return fmt.Errorf("required status check %q is expected", name)

@@ -272,34 +272,3 @@ func apiState(p *Pull) string {
 	}
 	return "closed"
 }
-
-// pullJSON is a pull request as lists give it, which is without "merged".
-func (r *Repo) pullJSON(p *Pull) object {
-	side := func(in *Repo, branch, commit string) object {
-		return object{"label": in.Owner + ":" + branch, "ref": branch, "sha": commit, "user": r.s.userJSON(in.Owner), "repo": in.repoJSON()}
-	}
-	o := object{
-		"id": p.id, "node_id": pullNode(p), "number": p.Number, "state": apiState(p), "draft": p.Draft,
-		"title": p.Title, "body": orNull(p.Body), "user": r.s.userJSON(p.Author),
-		"url": fmt.Sprint(r.apiURL(), "/pulls/", p.Number), "html_url": fmt.Sprint(r.htmlURL(), "/pull/", p.Number),
-		"head": side(r.source(p), p.Branch, p.Head), "base": side(r, p.Base, r.branches[p.Base]),
-		"closed_at": nil, "merged_at": nil,
-		// Until the merge this names a test commit, on which nothing may rely.
-		"merge_commit_sha": cmp.Or(p.MergeCommit, strings.Repeat("7e57", 10)),
-	}
-	if p.State != "open" {
-		o["closed_at"] = stamp(p.ended)
-	}
-	if p.State == "merged" {
-		o["merged_at"] = stamp(p.ended)
-	}
-	return o
-}
-
-// fullPullJSON is forever still working out whether a merge is possible, which
-// GitHub may also be whenever it is asked.
-func (r *Repo) fullPullJSON(p *Pull) object {
-	o := r.pullJSON(p)
-	o["merged"], o["mergeable"], o["mergeable_state"] = p.State == "merged", nil, "unknown"
-	return o
-}

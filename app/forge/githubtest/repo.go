@@ -33,8 +33,8 @@ type Repo struct {
 	s          *Server
 	parent     *Repo
 	installed  bool
-	branches   map[string]string   // as last announced
-	required   map[string][]string // by protected branch
+	branches   map[string]string // as last announced
+	protection protection
 	roles      map[string]string
 	lastNumber int // issues and pull requests share one sequence
 	pulls      []*Pull
@@ -68,7 +68,7 @@ func (s *Server) newRepo(fullName string) *Repo {
 	}
 	r := &Repo{
 		ID: s.newID(), Owner: owner, Name: name, s: s,
-		required: map[string][]string{}, roles: map[string]string{owner: "admin"},
+		roles: map[string]string{owner: "admin"},
 	}
 	r.Dir = filepath.Join(s.dir, fmt.Sprint(r.ID, ".git"))
 	r.git("init", "--quiet", "--bare", "--template=", "--initial-branch="+Main)
@@ -148,13 +148,6 @@ func (r *Repo) Log(rev string) []string {
 	return strings.Split(r.git("log", "--first-parent", "--format=%s", rev, "--"), "\n")
 }
 
-// Protect makes a branch refuse pushes, and take a merge only when the named
-// checks, pinned to the App, pass on the head.
-func (r *Repo) Protect(branch string, checks ...string) {
-	defer r.s.lock()()
-	r.required[branch] = checks
-}
-
 // sync announces the branches that have moved, and has pull requests follow.
 func (r *Repo) sync(sender string) {
 	before, now := r.branches, map[string]string{}
@@ -176,34 +169,11 @@ func (r *Repo) sync(sender string) {
 	}
 }
 
-func (r *Repo) pushJSON(sender, branch, before, after string) object {
-	orZeros := func(commit string) string { return commit + strings.Repeat("0", 40-len(commit)) }
-	return object{
-		"ref": "refs/heads/" + branch, "before": orZeros(before), "after": orZeros(after),
-		"created": before == "", "deleted": after == "",
-		"forced":   before != "" && after != "" && !r.contains(after, before),
-		"base_ref": nil, "pusher": object{"name": sender},
-	}
-}
-
 func (r *Repo) contains(commit, ancestor string) bool {
 	return r.command("merge-base", "--is-ancestor", ancestor, commit).Run() == nil
 }
 
 func (r *Repo) getRepository(*call) reply { return ok(r.repoJSON()) }
-
-func (r *Repo) briefJSON() object {
-	return object{"id": r.ID, "node_id": fmt.Sprint("R_", r.ID), "name": r.Name, "full_name": r.fullName(), "private": true}
-}
-
-func (r *Repo) repoJSON() object {
-	o := r.briefJSON()
-	maps.Copy(o, object{
-		"owner": r.s.userJSON(r.Owner), "fork": r.parent != nil, "default_branch": Main, "archived": false,
-		"url": r.apiURL(), "html_url": r.htmlURL(), "clone_url": r.CloneURL(),
-	})
-	return o
-}
 
 // command prepares a run of git that nothing in the environment can steer.
 func (r *Repo) command(args ...string) *exec.Cmd {

@@ -40,8 +40,10 @@ func (s *Server) serveGit(w http.ResponseWriter, req *http.Request) {
 	pushing := service == "git-receive-pack" && !advertise
 	args := []string{"-c", "receive.hideRefs=refs/pull"}
 	if pushing {
-		for branch := range r.required {
-			args = append(args, "-c", "receive.hideRefs=refs/heads/"+branch)
+		for branch := range r.branches {
+			if r.policy(branch, Bot).noPush {
+				args = append(args, "-c", "receive.hideRefs=refs/heads/"+branch)
+			}
 		}
 	}
 	args = append(args, strings.TrimPrefix(service, "git-"), "--stateless-rpc")
