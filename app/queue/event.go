@@ -48,6 +48,9 @@ type Rerun struct {
 // Handler does the work. Calls for one repository never overlap. Both methods
 // must be safe to repeat, since a call that a crash interrupts, or follows
 // closely, is made again.
+//
+// A failed call is repeated after a back-off, or at the time that its error
+// names with a method RetryAt() time.Time. A wake cuts a Step's wait short.
 type Handler interface {
 	// Handle acts on one event. Events come in no promised order, as they do
 	// from GitHub. After an error it is tried again for about a day.

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"time"
@@ -47,6 +48,9 @@ func (q *Queue) workEvent(ctx context.Context, job *river.Job[eventJob]) error {
 	}
 	q.log.Error().Err(err).Str("repo", e.Repo.Owner+"/"+e.Repo.Name).Str("delivery", e.Delivery).
 		Int("attempts_left", job.MaxAttempts-job.Attempt).Msg("handling an event failed")
+	if wait, told := retryAfter(err); told {
+		return river.JobSnooze(wait)
+	}
 	return err
 }
 
@@ -74,6 +78,9 @@ func (q *Queue) workStep(ctx context.Context, job *river.Job[stepJob]) error {
 		// A new job for each try, where River's own retries would run out.
 		next.Failures = job.Args.Failures + 1
 		again = backoff(next.Failures)
+		if wait, told := retryAfter(err); told {
+			again = wait
+		}
 		q.log.Error().Err(err).Str("repo", repo.Owner+"/"+repo.Name).Stringer("retry_in", again).Msg("a step failed")
 	}
 	if again <= 0 {
@@ -88,11 +95,12 @@ func (q *Queue) stepLater(ctx context.Context, l *lane, next stepJob, after time
 	if l.woken {
 		return nil
 	}
-	job, err := q.river.Insert(ctx, next, &river.InsertOpts{ScheduledAt: time.Now().Add(after)})
+	opts := &river.InsertOpts{ScheduledAt: time.Now().Add(after)}
+	job, err := q.write(ctx, change{insert: []river.InsertManyParams{{Args: next, InsertOpts: opts}}})
 	if err != nil {
 		return fmt.Errorf("scheduling the next step: %w", err)
 	}
-	l.next = job.Job.ID
+	l.next = job
 	return nil
 }
 
@@ -123,6 +131,16 @@ func survive(f func() error) (err error) {
 // backoff doubles from half a second up to five minutes.
 func backoff(failures int) time.Duration {
 	return min(250*time.Millisecond<<min(failures, 16), 5*time.Minute)
+}
+
+// retryAfter is how long an error asks to be waited out, as a rate limit does.
+// A time that has passed asks nothing, or it would be tried in a tight loop.
+func retryAfter(err error) (wait time.Duration, told bool) {
+	var later interface{ RetryAt() time.Time }
+	if errors.As(err, &later) {
+		wait = time.Until(later.RetryAt())
+	}
+	return wait, wait > 0
 }
 
 type retryPolicy struct{}

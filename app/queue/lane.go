@@ -2,6 +2,8 @@ package queue
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 )
 
@@ -26,6 +28,23 @@ func (q *Queue) lane(r Repo) *lane {
 		q.lanes[r.ID] = l
 	}
 	return l
+}
+
+// Known lists the repositories that were last heard of under an installation,
+// since the queue was opened.
+func (q *Queue) Known(installation int64) []Repo {
+	q.mu.Lock()
+	lanes := slices.Collect(maps.Values(q.lanes))
+	q.mu.Unlock()
+	var repos []Repo
+	for _, l := range lanes {
+		l.mu.Lock()
+		if l.repo.Installation == installation {
+			repos = append(repos, l.repo)
+		}
+		l.mu.Unlock()
+	}
+	return repos
 }
 
 // enter waits for the lane's turn and for a free slot. Unless ctx ends first,

@@ -33,6 +33,7 @@ type Queue struct {
 	handler Handler
 	log     zerolog.Logger
 	river   *river.Client[*sql.Tx]
+	write   func(context.Context, change) (firstJob int64, err error)
 	close   func() error
 	slots   chan struct{}
 
@@ -57,6 +58,7 @@ func Open(ctx context.Context, dir string, h Handler, log zerolog.Logger) (*Queu
 	if q.river, err = river.NewClient(s.driver(), q.config()); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening the queue: %w", err), q.close())
 	}
+	q.write = (&committer{river: q.river}).write
 	return q, nil
 }
 
@@ -111,17 +113,24 @@ func (q *Queue) Stop(ctx context.Context) error {
 	return q.close()
 }
 
-// Add stores an event, which is on disk when Add returns. It is handled, and
-// then its repository is woken. An event with the Delivery and the repository
-// of an earlier one is dropped.
-func (q *Queue) Add(ctx context.Context, e Event) error {
-	if e.Delivery == "" {
-		return errors.New("storing an event: it has no delivery GUID")
+// Add stores events, all or none, and they are on disk when it returns. Each is
+// handled, and then its repository is woken. An event with the Delivery and the
+// repository of an earlier one is dropped.
+func (q *Queue) Add(ctx context.Context, events ...Event) error {
+	if len(events) == 0 {
+		return nil
 	}
-	job := eventJob{Key: fmt.Sprintf("%s/%d", e.Delivery, e.Repo.ID), Event: e}
 	opts := &river.InsertOpts{MaxAttempts: eventAttempts, UniqueOpts: river.UniqueOpts{ByArgs: true}}
-	if _, err := q.river.Insert(ctx, job, opts); err != nil {
-		return fmt.Errorf("storing delivery %s: %w", e.Delivery, err)
+	var c change
+	for _, e := range events {
+		if e.Delivery == "" {
+			return errors.New("storing an event: it has no delivery GUID")
+		}
+		job := eventJob{Key: fmt.Sprintf("%s/%d", e.Delivery, e.Repo.ID), Event: e}
+		c.insert = append(c.insert, river.InsertManyParams{Args: job, InsertOpts: opts})
+	}
+	if _, err := q.write(ctx, c); err != nil {
+		return fmt.Errorf("storing delivery %s: %w", events[0].Delivery, err)
 	}
 	return nil
 }
@@ -137,15 +146,14 @@ func (q *Queue) Wake(ctx context.Context, r Repo) error {
 	if l.woken {
 		return nil
 	}
-	job, err := q.river.Insert(ctx, stepJob{Repo: r}, nil)
+	c := change{insert: []river.InsertManyParams{{Args: stepJob{Repo: r}}}}
+	if l.next != 0 {
+		c.replaced = []int64{l.next}
+	}
+	job, err := q.write(ctx, c)
 	if err != nil {
 		return fmt.Errorf("waking %s/%s: %w", r.Owner, r.Name, err)
 	}
-	delayed := l.next
-	l.next, l.woken = job.Job.ID, true
-	if delayed != 0 {
-		// Only for tidiness: if that job does run, it sees that it was replaced.
-		_, _ = q.river.JobDelete(ctx, delayed)
-	}
+	l.next, l.woken = job, true
 	return nil
 }

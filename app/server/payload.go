@@ -3,7 +3,9 @@ package server
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"ork/app/ledger"
 	"ork/app/queue"
@@ -16,24 +18,27 @@ const ledgerRef = "refs/heads/" + ledger.Branch
 // payload is the little that ork reads of any webhook, so that a change to the
 // hundreds of other fields cannot make one unreadable.
 type payload struct {
-	Action       string
-	Ref          string
-	Sender       account
-	Installation struct {
+	Action          string
+	Ref             string
+	Forced, Deleted bool
+	Sender          account
+	Installation    struct {
 		ID      int64
 		Account account
 	}
 	Repository   repository
 	Repositories []repository
 	Added        []repository `json:"repositories_added"`
+	Removed      []repository `json:"repositories_removed"`
 	Issue        struct {
 		Number      int
 		PullRequest *struct{} `json:"pull_request"`
 	}
 	Comment struct {
-		ID   int64
-		User account
-		Body string
+		ID      int64
+		User    account
+		Body    string
+		Created time.Time `json:"created_at"`
 	}
 	CheckRun   check `json:"check_run"`
 	CheckSuite check `json:"check_suite"`
@@ -52,9 +57,9 @@ type check struct {
 }
 
 // parse returns an event for each repository that a webhook gives ork reason to
-// look at. All have the same owner.
-func parse(kind string, body []byte) ([]queue.Event, error) {
-	read := reader(kind)
+// look at. All have the same owner. known lists an installation's repositories.
+func parse(kind string, body []byte, known func(installation int64) []queue.Repo) ([]queue.Event, error) {
+	read := reader(kind, known)
 	if read == nil {
 		return nil, nil
 	}
@@ -63,7 +68,9 @@ func parse(kind string, body []byte) ([]queue.Event, error) {
 		return nil, fmt.Errorf("the body is not the JSON of a %s event: %w", kind, err)
 	}
 	events := read(&p)
-	for _, e := range events {
+	for i := range events {
+		e := &events[i]
+		e.Kind, e.Action, e.Sender = kind, p.Action, p.Sender.Login
 		if e.Repo.Installation == 0 {
 			return nil, fmt.Errorf("this %s names no installation: send the App's webhook here, not a repository's", kind)
 		}
@@ -74,9 +81,9 @@ func parse(kind string, body []byte) ([]queue.Event, error) {
 	return events, nil
 }
 
-func reader(kind string) func(*payload) []queue.Event {
+func reader(kind string, known func(int64) []queue.Repo) func(*payload) []queue.Event {
 	switch kind {
-	case "pull_request":
+	case "pull_request", "merge_group", "repository":
 		return func(p *payload) []queue.Event { return p.about(queue.Event{}) }
 	case "push":
 		return readPush
@@ -87,7 +94,7 @@ func reader(kind string) func(*payload) []queue.Event {
 	case "check_suite":
 		return func(p *payload) []queue.Event { return p.rerun(p.CheckSuite) }
 	case "installation", "installation_repositories":
-		return readInstallation
+		return func(p *payload) []queue.Event { return p.installed(known) }
 	}
 	return nil
 }
@@ -98,27 +105,26 @@ func (p *payload) about(e queue.Event) []queue.Event {
 	return []queue.Event{e}
 }
 
+// readPush lets through a ledger that was rewound or deleted, which is never
+// ork's own doing.
 func readPush(p *payload) []queue.Event {
-	if p.Ref == ledgerRef {
+	if p.Ref == ledgerRef && !p.Forced && !p.Deleted {
 		return nil
 	}
 	return p.about(queue.Event{})
 }
 
 // readComment passes over edits, since the editor need not be the author.
+// Whether a mention is a command, and not quoted or fenced, is the bot's to say.
 func readComment(p *payload) []queue.Event {
 	c := p.Comment
-	if p.Action != "created" || c.User.Type == "Bot" || !isCommand(c.Body) {
+	if p.Action != "created" || c.User.Type == "Bot" || !strings.Contains(strings.ToLower(c.Body), "/ork") {
 		return nil
 	}
 	return p.about(queue.Event{Comment: &queue.Comment{
 		ID: c.ID, Number: p.Issue.Number, IsPull: p.Issue.PullRequest != nil, Author: c.User.Login, Body: c.Body,
+		Created: c.Created.UTC(),
 	}})
-}
-
-func isCommand(text string) bool {
-	rest, ok := strings.CutPrefix(text, "/ork")
-	return ok && (rest == "" || strings.ContainsAny(rest[:1], " \t\r\n"))
 }
 
 func (p *payload) rerun(c check) []queue.Event {
@@ -128,16 +134,21 @@ func (p *payload) rerun(c check) []queue.Event {
 	return p.about(queue.Event{Rerun: &queue.Rerun{Head: c.HeadSHA, Sender: p.Sender.Login}})
 }
 
-// readInstallation passes over lost access: ork could do nothing there.
-func readInstallation(p *payload) []queue.Event {
-	if p.Action == "deleted" || p.Action == "suspend" {
-		return nil
+// installed reads access that was gained or lost. An event about a whole
+// installation, such as its suspension, need not list its repositories.
+func (p *payload) installed(known func(int64) []queue.Repo) []queue.Event {
+	var repos []queue.Repo
+	listed := slices.Concat(p.Repositories, p.Added, p.Removed)
+	for _, r := range listed {
+		repos = append(repos, queue.Repo{Installation: p.Installation.ID, ID: r.ID, Name: r.Name})
 	}
-	var events []queue.Event
-	for _, r := range append(p.Repositories, p.Added...) {
-		events = append(events, queue.Event{Repo: queue.Repo{
-			Installation: p.Installation.ID, ID: r.ID, Owner: p.Installation.Account.Login, Name: r.Name,
-		}})
+	if len(listed) == 0 {
+		repos = known(p.Installation.ID)
+	}
+	events := make([]queue.Event, len(repos))
+	for i, r := range repos {
+		r.Owner = p.Installation.Account.Login
+		events[i].Repo = r
 	}
 	return events
 }

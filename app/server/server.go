@@ -26,8 +26,11 @@ type Options struct {
 
 // Queue stores events.
 type Queue interface {
-	// Add returns nil only once the event would survive a crash.
-	Add(ctx context.Context, e queue.Event) error
+	// Add stores all of the events or none, and returns nil only once they
+	// would survive a crash.
+	Add(ctx context.Context, events ...queue.Event) error
+	// Known lists the repositories that were last heard of under an installation.
+	Known(installation int64) []queue.Repo
 }
 
 // New returns the handler of POST /webhook, GET /healthz and GET /metrics.

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -23,17 +24,23 @@ import (
 type store struct {
 	mu     sync.Mutex
 	events []queue.Event
+	adds   int
 	err    error
 }
 
-func (s *store) Add(ctx context.Context, e queue.Event) error {
+func (s *store) Add(ctx context.Context, events ...queue.Event) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := errors.Join(s.err, ctx.Err()); err != nil {
 		return err
 	}
-	s.events = append(s.events, e)
+	s.events = append(s.events, events...)
+	s.adds++
 	return nil
+}
+
+func (s *store) Known(installation int64) []queue.Repo {
+	return map[int64][]queue.Repo{1: {{Installation: 1, ID: 7, Owner: "old-name", Name: "known"}}}[installation]
 }
 
 func (s *store) take() []queue.Event {
@@ -117,21 +124,23 @@ func TestNothingIsStoredFrom(t *testing.T) {
 		request *http.Request
 		status  int
 	}{
-		"no signature":             {with(signature, ""), 401},
-		"an empty signature":       {with(signature, "sha256="), 401},
-		"a short signature":        {with(signature, sign(githubtest.Secret, push)[:69]), 401},
-		"a signature and more":     {with(signature, sign(githubtest.Secret, push)+"zz"), 401},
-		"another secret":           {with(signature, sign("", push)), 401},
-		"another body's signature": {with(signature, sign(githubtest.Secret, "{}")), 401},
-		"a huge body":              {webhook("push", huge), 413},
-		"a huge body of no length": {chunked, 413},
-		"no GUID":                  {with("X-GitHub-Delivery", ""), 400},
-		"a form":                   {webhook("push", "payload=%7B%7D"), 400},
-		"no installation":          {webhook("push", strings.Replace(push, "installation", "x", 1)), 400},
-		"no repository":            {webhook("push", strings.Replace(push, "repository", "x", 1)), 400},
-		"another owner":            {webhook("push", strings.Replace(push, "Acme", "acme-inc", 1)), 200},
-		"another event":            {webhook("star", push), 200},
-		"an edited comment":        {webhook("issue_comment", edited), 200},
+		"no signature":                 {with(signature, ""), 401},
+		"an empty signature":           {with(signature, "sha256="), 401},
+		"a short signature":            {with(signature, sign(githubtest.Secret, push)[:69]), 401},
+		"a signature and more":         {with(signature, sign(githubtest.Secret, push)+"zz"), 401},
+		"another secret":               {with(signature, sign("", push)), 401},
+		"another body's signature":     {with(signature, sign(githubtest.Secret, "{}")), 401},
+		"a huge body":                  {webhook("push", huge), 413},
+		"a huge body of no length":     {chunked, 413},
+		"no GUID":                      {with("X-GitHub-Delivery", ""), 400},
+		"a form":                       {webhook("push", "payload=%7B%7D"), 400},
+		"no installation":              {webhook("push", strings.Replace(push, "installation", "x", 1)), 400},
+		"no repository":                {webhook("push", strings.Replace(push, "repository", "x", 1)), 400},
+		"another owner":                {webhook("push", strings.Replace(push, "Acme", "acme-inc", 1)), 200},
+		"another owner's installation": {webhook("installation", `{"action": "suspend", "installation": {"id": 1, "account": {"login": "other"}}}`), 200},
+		"an unknown installation":      {webhook("installation", `{"action": "suspend", "installation": {"id": 5, "account": {"login": "acme"}}}`), 200},
+		"another event":                {webhook("star", push), 200},
+		"an edited comment":            {webhook("issue_comment", edited), 200},
 	} {
 		h, s := newServer(t, githubtest.Secret)
 		if w := serve(h, c.request); w.Code != c.status || len(s.events) > 0 {
@@ -151,21 +160,50 @@ func TestAcknowledgesOnlyWhatIsStored(t *testing.T) {
 	hungUp, cancel := context.WithCancel(t.Context())
 	cancel()
 	w := serve(h, webhook("push", push).WithContext(hungUp))
-	want := []queue.Event{{Delivery: "guid", Repo: queue.Repo{Installation: 1, ID: 2, Owner: "Acme", Name: "widgets"}}}
+	want := []queue.Event{{Delivery: "guid", Kind: "push", Repo: queue.Repo{Installation: 1, ID: 2, Owner: "Acme", Name: "widgets"}}}
 	if w.Code != http.StatusAccepted || !reflect.DeepEqual(s.events, want) {
 		t.Errorf("got %d and %+v", w.Code, s.events)
 	}
 }
 
-func TestInstallationGivesAnEventForEachRepository(t *testing.T) {
-	h, s := newServer(t, githubtest.Secret)
-	serve(h, webhook("installation", `{"action": "created", "installation": {"id": 1, "account": {"login": "acme"}},
-		"repositories": [{"id": 2, "name": "a"}, {"id": 3, "name": "b"}]}`))
-	want := []queue.Event{
-		{Delivery: "guid", Repo: queue.Repo{Installation: 1, ID: 2, Owner: "acme", Name: "a"}},
-		{Delivery: "guid", Repo: queue.Repo{Installation: 1, ID: 3, Owner: "acme", Name: "b"}},
+func TestEachWebhookIsStoredInOneGo(t *testing.T) {
+	const (
+		acme = `"installation": {"id": 1, "account": {"login": "Acme"}}`
+		two  = `[{"id": 2, "name": "widgets"}, {"id": 3, "name": "gadgets"}]`
+	)
+	in := func(id int64, name string) queue.Repo {
+		return queue.Repo{Installation: 1, ID: id, Owner: "Acme", Name: name}
 	}
-	if !reflect.DeepEqual(s.events, want) {
+	one, both := []queue.Repo{in(2, "widgets")}, []queue.Repo{in(2, "widgets"), in(3, "gadgets")}
+	for _, c := range []struct {
+		kind, action, rest string
+		repos              []queue.Repo
+	}{
+		{"installation", "created", acme + `, "repositories": ` + two, both},
+		{"installation", "deleted", acme + `, "repositories": ` + two, both},
+		{"installation", "suspend", acme, []queue.Repo{in(7, "known")}},
+		{"installation_repositories", "removed", acme + `, "repositories_removed": ` + two, both},
+		{"merge_group", "checks_requested", inWidgets, one},
+		{"repository", "renamed", inWidgets, one},
+		{"push", "", inWidgets + `, "ref": "refs/heads/ork-ledger", "forced": true`, one},
+		{"push", "", inWidgets + `, "ref": "refs/heads/ork-ledger", "deleted": true`, one},
+	} {
+		h, s := newServer(t, githubtest.Secret)
+		serve(h, webhook(c.kind, fmt.Sprintf(`{"action": %q, "sender": {"login": "person"}, %s}`, c.action, c.rest)))
+		var want []queue.Event
+		for _, r := range c.repos {
+			want = append(want, queue.Event{Delivery: "guid", Repo: r, Kind: c.kind, Action: c.action, Sender: "person"})
+		}
+		if !reflect.DeepEqual(s.events, want) || s.adds != 1 {
+			t.Errorf("%s %s: got %+v in %d goes", c.kind, c.action, s.events, s.adds)
+		}
+	}
+}
+
+func TestCommentKeepsItsTime(t *testing.T) {
+	h, s := newServer(t, githubtest.Secret)
+	serve(h, webhook("issue_comment", `{"action": "created", "comment": {"body": "/ork", "created_at": "2026-01-02T03:04:05Z"}, `+inWidgets+`}`))
+	if len(s.events) != 1 || !s.events[0].Comment.Created.Equal(time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)) {
 		t.Errorf("got %+v", s.events)
 	}
 }
@@ -181,7 +219,10 @@ func TestConversation(t *testing.T) {
 		hub.FlushWebhooks()
 		got := s.take()
 		for i := range got {
-			got[i].Delivery = ""
+			got[i].Delivery, got[i].Kind, got[i].Action, got[i].Sender = "", "", "", ""
+			if got[i].Comment != nil {
+				got[i].Comment.Created = time.Time{}
+			}
 		}
 		for i := range want {
 			want[i].Repo = queue.Repo{Installation: r.Installation, ID: r.ID, Owner: r.Owner, Name: r.Name}
@@ -213,10 +254,12 @@ func TestConversation(t *testing.T) {
 	expect("a command on an issue", r, queue.Event{Comment: &queue.Comment{ID: id, Number: issue, Author: "person", Body: "/ork"}})
 	r.DeleteComment("person", id)
 	r.Comment("other[bot]", pull, "/ork revert")
-	for _, text := range []string{"Thanks", "/orkney", "> /ork revert", "    /ork revert", "Try\n/ork revert"} {
-		r.Comment("person", pull, text)
-	}
+	r.Comment("person", pull, "Thanks, ork")
 	expect("comments that are no commands", r)
+	for _, text := range []string{"> /ork revert", "Try\n/Ork revert"} {
+		id = r.Comment("person", issue, text)
+		expect("a mention", r, queue.Event{Comment: &queue.Comment{ID: id, Number: issue, Author: "person", Body: text}})
+	}
 
 	r.PostCheck(githubtest.Check{App: githubtest.AppID, Head: head, Name: "ork/gate", Conclusion: "failure"})
 	r.Rerun("person", head, "ork/gate")
@@ -228,8 +271,9 @@ func TestConversation(t *testing.T) {
 	expect("other check events", r)
 
 	second.Uninstall()
+	expect("removing a repository", second, hint)
 	r.Uninstall()
-	expect("uninstalling", r)
+	expect("uninstalling", r, hint)
 	for _, d := range hub.Deliveries() {
 		if d.Status/100 != 2 {
 			t.Errorf("%s %s was answered with %d", d.Event, d.Action, d.Status)

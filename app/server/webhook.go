@@ -96,7 +96,7 @@ func (h *webhooks) receive(r *http.Request) (outcome, string) {
 	if kind == "" || delivery == "" {
 		return malformed, "X-GitHub-Event and X-GitHub-Delivery are both needed"
 	}
-	events, err := parse(kind, body)
+	events, err := parse(kind, body, h.queue.Known)
 	if err != nil {
 		return malformed, err.Error()
 	}
@@ -106,14 +106,13 @@ func (h *webhooks) receive(r *http.Request) (outcome, string) {
 	if owner := events[0].Repo.Owner; !h.owners[strings.ToLower(owner)] {
 		return ignored, owner + " is not in ORK_OWNERS"
 	}
+	for i := range events {
+		events[i].Delivery = delivery
+	}
 	// GitHub hangs up after ten seconds and never retries, so finish regardless.
-	ctx := context.WithoutCancel(r.Context())
-	for _, e := range events {
-		e.Delivery = delivery
-		if err := h.queue.Add(ctx, e); err != nil {
-			h.log.Error().Err(err).Str("delivery", delivery).Msg("storing a webhook failed")
-			return storeFailed, "see ork's log, then redeliver"
-		}
+	if err := h.queue.Add(context.WithoutCancel(r.Context()), events...); err != nil {
+		h.log.Error().Err(err).Str("delivery", delivery).Msg("storing a webhook failed")
+		return storeFailed, "see ork's log, then redeliver"
 	}
 	return stored, kind + " " + delivery
 }
