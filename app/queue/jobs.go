@@ -107,15 +107,7 @@ func (q *Queue) stepLater(ctx context.Context, l *lane, next stepJob, after time
 // workTidy deletes the finished jobs that need not be remembered. River has one
 // retention period for all kinds, and a gate finishes a Step for every batch.
 func (q *Queue) workTidy(ctx context.Context, _ *river.Job[tidyJob]) error {
-	const batch = 1000
-	finished := river.NewJobDeleteManyParams().
-		Kinds(stepJob{}.Kind(), tidyJob{}.Kind()).States(rivertype.JobStateCompleted).First(batch)
-	for {
-		deleted, err := q.river.JobDeleteMany(ctx, finished)
-		if err != nil || len(deleted.Jobs) < batch {
-			return err
-		}
-	}
+	return q.store.deleteFinished(ctx, stepJob{}.Kind(), tidyJob{}.Kind())
 }
 
 // survive turns a panic into an error, to be logged and retried like any other.

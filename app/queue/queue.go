@@ -32,6 +32,7 @@ const (
 type Queue struct {
 	handler Handler
 	log     zerolog.Logger
+	store   *store
 	river   *river.Client[*sql.Tx]
 	write   func(context.Context, change) (firstJob int64, err error)
 	close   func() error
@@ -51,6 +52,7 @@ func Open(ctx context.Context, dir string, h Handler, log zerolog.Logger) (*Queu
 	q := &Queue{
 		handler: h,
 		log:     log,
+		store:   s,
 		close:   sync.OnceValue(s.close),
 		slots:   make(chan struct{}, parallel),
 		lanes:   map[int64]*lane{},

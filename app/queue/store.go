@@ -13,7 +13,7 @@ import (
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"github.com/riverqueue/river/rivermigrate"
 	"golang.org/x/sys/unix"
-	_ "modernc.org/sqlite" // the "sqlite" driver of database/sql
+	"modernc.org/sqlite"
 )
 
 // format versions the jobs' kinds and arguments. River versions its own tables.
@@ -40,10 +40,11 @@ func openStore(ctx context.Context, dir string) (*store, error) {
 		"_pragma": {"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(FULL)"},
 		"_txlock": {"immediate"},
 	}.Encode()}
-	db, err := sql.Open("sqlite", dsn.String())
+	connector, err := sqlite.NewConnector(dsn.String())
 	if err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
+	db := sql.OpenDB(preparing{connector})
 	db.SetMaxOpenConns(1) // SQLite has one writer: waiting in the pool beats SQLITE_BUSY
 	s := &store{db: db, lock: lock}
 	if err := s.prepare(ctx); err != nil {
@@ -93,6 +94,26 @@ func (s *store) prepare(ctx context.Context) error {
 		UPDATE river_job SET state = 'available', attempt = max(attempt - 1, 0) WHERE state = 'running';
 		DELETE FROM river_leader;`, format))
 	return err
+}
+
+// deleteFinished goes in small batches, since webhooks wait for the one
+// connection meanwhile. The plus keeps SQLite off the index by state, where it
+// would wade through days of finished events for each batch.
+func (s *store) deleteFinished(ctx context.Context, kinds ...string) error {
+	const batch = 500
+	for _, kind := range kinds {
+		for deleted := int64(batch); deleted == batch; {
+			result, err := s.db.ExecContext(ctx, `DELETE FROM river_job WHERE id IN (
+				SELECT id FROM river_job WHERE kind = ? AND +state = 'completed' LIMIT ?)`, kind, batch)
+			if err != nil {
+				return err
+			}
+			if deleted, err = result.RowsAffected(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (s *store) close() error {
