@@ -81,6 +81,7 @@ func (b *Bot) with(ctx context.Context, ref queue.Repo, do func(*repo) error) er
 	r, err := b.open(ctx, ref)
 	if err == nil {
 		defer r.mirror.Close() // an idle repository keeps no process
+		r.github.Refresh()
 		err = do(r)
 	}
 	if !errors.Is(err, github.ErrGone) {

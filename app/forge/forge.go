@@ -41,8 +41,10 @@ type Forge interface {
 	// Report posts checks on the pull request's head, leaving alone those that
 	// already say the same. A non-empty comment replaces ork's one comment.
 	Report(ctx context.Context, p Pull, checks []Check, comment string) error
-	// Ready takes a pull request out of draft, and gives it a title.
-	Ready(ctx context.Context, p Pull, title string) error
+	// Describe sets a pull request's title and body.
+	Describe(ctx context.Context, p Pull, title, body string) error
+	// Ready takes a pull request out of draft.
+	Ready(ctx context.Context, p Pull) error
 	// Merge merges p.Head with a merge commit, which it returns. It gives
 	// ErrStale if the head has moved or the base is no longer at base.
 	Merge(ctx context.Context, p Pull, base, message string) (string, error)

@@ -106,8 +106,11 @@ func (im *Improver) noteVerdict(ctx context.Context, it *ledger.Iteration, pull 
 }
 
 func (im *Improver) win(ctx context.Context, it *ledger.Iteration, pull forge.Pull, s review.Status) (measure.Wait, error) {
-	if title := it.Name() + ": " + s.Review.Headline(); pull.Draft || pull.Title != title {
-		if err := im.Forge.Ready(ctx, pull, title); err != nil {
+	if err := im.Forge.Describe(ctx, pull, it.Name()+": "+s.Review.Headline(), pull.Body); err != nil {
+		return measure.Wait{}, err
+	}
+	if pull.Draft {
+		if err := im.Forge.Ready(ctx, pull); err != nil {
 			return measure.Wait{}, err
 		}
 	}

@@ -18,10 +18,6 @@ import (
 	gh "github.com/google/go-github/v93/github"
 )
 
-// ErrGone means that the App is no longer installed on a repository, or that
-// the repository was deleted. Trying again will not help.
-var ErrGone = errors.New("the App is no longer installed there")
-
 // Options identifies the App.
 type Options struct {
 	AppID      int64
@@ -29,14 +25,23 @@ type Options struct {
 	// URL is the API's root, by default https://api.github.com. That of an
 	// Enterprise Server is https://HOST/api/v3.
 	URL string
+	// RetryPause comes before the first retry of a read that met a server error.
+	// The second and last retry waits four times as long.
+	RetryPause time.Duration
 }
+
+const retryPause = 100 * time.Millisecond
 
 // App is a GitHub App. It is safe for concurrent use.
 type App struct {
-	id   int64
-	root *url.URL   // ends in a slash
-	api  *gh.Client // acts as the App itself, not as an installation
-	bot  atomic.Pointer[string]
+	id     int64
+	root   *url.URL   // ends in a slash
+	api    *gh.Client // acts as the App itself, not as an installation
+	bot    atomic.Pointer[string]
+	pause  time.Duration
+	limits limits
+	// workflowToken, if set, serves for every installation, and id and api are unset.
+	workflowToken string
 }
 
 // Ref names a repository that the App is installed on.
@@ -51,19 +56,27 @@ func NewApp(o Options) (*App, error) {
 	if o.AppID <= 0 {
 		return nil, errors.New("the App has no id: set ORK_APP_ID to the App ID on its settings page")
 	}
-	root, err := url.Parse(strings.TrimRight(cmp.Or(o.URL, "https://api.github.com"), "/") + "/")
-	if err != nil || !isWeb(root) || root.RawQuery != "" {
-		return nil, errors.New("ORK_GITHUB_URL must be the API's root, such as https://api.github.com or https://HOST/api/v3")
+	root, err := parseRoot(o.URL)
+	if err != nil {
+		return nil, err
 	}
 	signer, err := ghinstallation.NewAppsTransport(http.DefaultTransport, o.AppID, o.PrivateKey)
 	if err != nil {
 		return nil, fmt.Errorf("ORK_PRIVATE_KEY_FILE must be the .pem file generated on the App's settings page: %w", err)
 	}
-	a := &App{id: o.AppID, root: root}
-	if a.api, err = a.client(signer); err != nil {
+	a := &App{id: o.AppID, root: root, pause: cmp.Or(o.RetryPause, retryPause)}
+	if a.api, err = a.client(patient{app: a, next: signer}); err != nil {
 		return nil, err
 	}
 	return a, nil
+}
+
+func parseRoot(address string) (*url.URL, error) {
+	root, err := url.Parse(strings.TrimRight(cmp.Or(address, "https://api.github.com"), "/") + "/")
+	if err != nil || !isWeb(root) || root.RawQuery != "" {
+		return nil, errors.New("ORK_GITHUB_URL must be the API's root, such as https://api.github.com or https://HOST/api/v3")
+	}
+	return root, nil
 }
 
 func isWeb(u *url.URL) bool {
@@ -72,17 +85,24 @@ func isWeb(u *url.URL) bool {
 
 func (a *App) client(auth http.RoundTripper) (*gh.Client, error) {
 	return gh.NewClient(
-		gh.WithHTTPClient(&http.Client{Transport: oneHost{a.root, auth}, Timeout: time.Minute}),
+		gh.WithHTTPClient(&http.Client{Transport: oneHost{a.root, auth}, CheckRedirect: followReads, Timeout: time.Minute}),
 		gh.WithURLs(new(a.root.String()), nil),
 		gh.WithUserAgent("ork"),
+		gh.WithDisableRateLimitCheck(), // its check is for one client, and a limit is for an installation
 	)
 }
 
-func (a *App) graphQLURL() string {
-	if host, enterprise := strings.CutSuffix(a.root.String(), "/api/v3/"); enterprise {
-		return host + "/api/graphql"
+// clientOf reaches all of an installation's repositories.
+func (a *App) clientOf(installation int64) (*gh.Client, error) {
+	return a.client(patient{a, installation, &tokens{app: a, installation: installation}})
+}
+
+// followReads keeps Go from repeating a redirected write as a GET.
+func followReads(_ *http.Request, via []*http.Request) error {
+	if via[0].Method != http.MethodGet || len(via) > 5 {
+		return http.ErrUseLastResponse
 	}
-	return a.root.String() + "graphql"
+	return nil
 }
 
 // login is that of the App's bot account. No person's login can have brackets.
@@ -100,9 +120,12 @@ func (a *App) login(ctx context.Context) (string, error) {
 }
 
 // Repositories lists the repositories of all installations that are not
-// suspended. One installation's failure does not hide the others: with an
-// error, the list has what could be read.
+// suspended, but for archived ones. One installation's failure does not hide
+// the others: with an error, the list has what could be read.
 func (a *App) Repositories(ctx context.Context) ([]Ref, error) {
+	if a.workflowToken != "" {
+		return a.repositoriesOf(ctx, 0)
+	}
 	var refs []Ref
 	var errs []error
 	for in, err := range a.api.Apps.ListInstallationsIter(ctx, new(fullPages())) {
@@ -122,7 +145,7 @@ func (a *App) Repositories(ctx context.Context) ([]Ref, error) {
 }
 
 func (a *App) repositoriesOf(ctx context.Context, installation int64) ([]Ref, error) {
-	api, err := a.client(&tokens{app: a, installation: installation})
+	api, err := a.clientOf(installation)
 	if err != nil {
 		return nil, err
 	}
@@ -131,33 +154,10 @@ func (a *App) repositoriesOf(ctx context.Context, installation int64) ([]Ref, er
 		if err != nil {
 			return refs, err
 		}
+		if r.GetArchived() {
+			continue
+		}
 		refs = append(refs, Ref{Installation: installation, ID: r.GetID(), Owner: r.GetOwner().GetLogin(), Name: r.GetName()})
 	}
 	return refs, nil
-}
-
-func fullPages() gh.ListOptions { return gh.ListOptions{PerPage: 100} }
-
-// status is that of GitHub's refusal, or 0 for any other error.
-func status(err error) int {
-	if refusal, ok := errors.AsType[*gh.ErrorResponse](err); ok && refusal.Response != nil {
-		return refusal.Response.StatusCode
-	}
-	return 0
-}
-
-// explain adds the likely fix to an error from a call that the App signed.
-func explain(err error) error {
-	if status(err) == http.StatusUnauthorized {
-		return fmt.Errorf("%w: check ORK_APP_ID, ORK_PRIVATE_KEY_FILE and this machine's clock", err)
-	}
-	return err
-}
-
-// reason is GitHub's own sentence for a refusal.
-func reason(err error) string {
-	if refusal, ok := errors.AsType[*gh.ErrorResponse](err); ok {
-		return refusal.Message
-	}
-	return err.Error()
 }

@@ -49,7 +49,7 @@ func TestRepositories(t *testing.T) {
 	check(t, err)
 	equal(t, "repositories", got, want)
 
-	hub.FailNext("GET /installation/repositories", http.StatusInternalServerError)
+	failRead(hub, "GET /installation/repositories", http.StatusInternalServerError)
 	got, err = app.Repositories(t.Context())
 	wantFailure(t, err, "acme")
 	equal(t, "the other installation's", got, want[2:])
@@ -77,9 +77,7 @@ func TestUninstalled(t *testing.T) {
 		_, err := newApp(t, w.hub, w.hub.URL).Open(t.Context(), refOf(w.remote), w.mirror)
 		wantIs(t, err, github.ErrGone)
 
-		// A token that is still alive first meets a repository that is not there.
-		_, err = w.Tip(t.Context(), mainBranch)
-		wantFailure(t, err, "not found")
+		// With a token that is still alive.
 		_, err = w.Tip(t.Context(), mainBranch)
 		wantIs(t, err, github.ErrGone)
 	}
@@ -88,7 +86,7 @@ func TestUninstalled(t *testing.T) {
 func TestEnterpriseServer(t *testing.T) {
 	w := newWorld(t)
 	w.open(w.hub.URL + "/api/v3/")
-	check(t, w.Ready(t.Context(), w.propose(), ""))
+	check(t, w.Ready(t.Context(), w.propose()))
 	equal(t, "calls to GraphQL", w.hub.Requests("POST /api/graphql"), 1)
 	equal(t, "calls outside /api/v3", w.hub.Requests(" /repos/"), 0)
 }
@@ -169,7 +167,7 @@ func TestCanWrite(t *testing.T) {
 	check(t, err)
 	equal(t, "a missing account", got, false)
 
-	w.hub.FailNext("/permission", http.StatusBadGateway)
+	failRead(w.hub, "/permission", http.StatusBadGateway)
 	_, err = w.CanWrite(t.Context(), "acme")
 	wantFailure(t, err, "502")
 }

@@ -28,6 +28,9 @@ type tokens struct {
 }
 
 func (t *tokens) get(ctx context.Context) (string, error) {
+	if t.app.workflowToken != "" {
+		return t.app.workflowToken, nil
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if time.Until(t.expires) > tokenMargin {
@@ -37,17 +40,24 @@ func (t *tokens) get(ctx context.Context) (string, error) {
 	if code := status(err); code == http.StatusNotFound || code == http.StatusUnprocessableEntity {
 		return "", fmt.Errorf("installation %d: %w", t.installation, ErrGone)
 	}
+	if refused(err, http.StatusForbidden, "suspended") {
+		return "", fmt.Errorf("installation %d is suspended: %w", t.installation, ErrGone)
+	}
 	if err != nil {
-		// Flattened, or its status could pass for that of the call that needed the token.
 		return "", fmt.Errorf("getting a token for installation %d: %w", t.installation, flatten(ctx, explain(err)))
 	}
 	t.token, t.expires = fresh.GetToken(), fresh.GetExpiresAt().Time
 	return t.token, nil
 }
 
+// flatten hides the status of a call that was made on behalf of another, whose
+// own status it could otherwise pass for.
 func flatten(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
+	}
+	if status(err) == 0 {
+		return err
 	}
 	return errors.New(err.Error())
 }
@@ -63,11 +73,9 @@ func (t *tokens) drop(token string) {
 
 // RoundTrip tries once more with a new token after a 401, which did nothing.
 func (t *tokens) RoundTrip(req *http.Request) (*http.Response, error) {
-	if req.Body != nil {
-		defer req.Body.Close()
-	}
+	defer closeBody(req)
 	resp, err := t.send(req)
-	if err != nil || resp.StatusCode != http.StatusUnauthorized {
+	if err != nil || resp.StatusCode != http.StatusUnauthorized || t.app.workflowToken != "" {
 		return resp, err
 	}
 	resp.Body.Close()
@@ -102,9 +110,7 @@ type oneHost struct {
 
 func (h oneHost) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.URL.Scheme != h.root.Scheme || req.URL.Host != h.root.Host {
-		if req.Body != nil {
-			req.Body.Close()
-		}
+		closeBody(req)
 		return nil, fmt.Errorf("redirected away from %s: set ORK_GITHUB_URL to the API's own address", h.root.Host)
 	}
 	return h.next.RoundTrip(req.Clone(req.Context()))

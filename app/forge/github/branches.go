@@ -2,36 +2,77 @@ package github
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"ork/app/forge"
 	"ork/app/git"
 )
 
+// Look reads all branches at once. Tip and Branches then answer from that, and
+// from ork's own writes, until a write fails or Rest is called.
+func (r *Repo) Look(ctx context.Context) error {
+	store := r.snapshot.begin()
+	tips, err := r.listBranches(ctx)
+	store(tips)
+	return err
+}
+
 // Tip returns the commit at a branch, or "" if there is no such branch.
 func (r *Repo) Tip(ctx context.Context, branch string) (string, error) {
-	ref := "refs/heads/" + branch
-	out, err := r.remote(ctx, "", "ls-remote", "--heads", remoteName, ref)
-	if err != nil {
-		return "", fmt.Errorf("reading branch %s: %w", branch, err)
-	}
-	// The pattern also matches any ref that merely ends in it.
-	for line := range strings.Lines(out) {
-		if commit, name, _ := strings.Cut(strings.TrimSpace(line), "\t"); name == ref {
-			// Flat, so that a deleted branch "a" is not in the way of a later "a/b".
-			local := "refs/github/heads/" + strings.ReplaceAll(branch, "/", "%2F")
-			if err := r.fetch(ctx, map[string]string{local: commit}); err != nil {
-				return "", err
-			}
-			return commit, nil
+	tips := r.snapshot.under(branch)
+	if tips == nil {
+		var err error
+		if tips, err = r.listBranches(ctx, "refs/heads/"+branch); err != nil {
+			return "", err
 		}
 	}
-	return "", nil
+	if tips[branch] == "" {
+		return "", nil
+	}
+	if err := r.fetch(ctx, map[string]string{branchRef(branch): tips[branch]}); err != nil {
+		r.snapshot.drop() // the commit may be gone
+		return "", err
+	}
+	return tips[branch], nil
+}
+
+// Branches returns the commit at each branch whose name starts with prefix.
+func (r *Repo) Branches(ctx context.Context, prefix string) (map[string]string, error) {
+	tips := r.snapshot.under(prefix)
+	if tips == nil {
+		all, err := r.listBranches(ctx)
+		if err != nil {
+			return nil, err
+		}
+		tips = withPrefix(all, prefix)
+	}
+	commits := map[string]string{}
+	for branch, commit := range tips {
+		commits[branchRef(branch)] = commit
+	}
+	if err := r.fetch(ctx, commits); err != nil {
+		r.snapshot.drop() // a commit may be gone
+		return nil, err
+	}
+	return tips, nil
+}
+
+// listBranches asks for the branches whose refs end in one of the patterns, or
+// with none, for all.
+func (r *Repo) listBranches(ctx context.Context, patterns ...string) (map[string]string, error) {
+	out, err := r.remote(ctx, remoteCmd{args: append([]string{"ls-remote", "--heads", remoteName}, patterns...)})
+	if err != nil {
+		return nil, fmt.Errorf("reading branches: %w", err)
+	}
+	tips := map[string]string{}
+	for line := range strings.Lines(out) {
+		if commit, branch, ok := strings.Cut(strings.TrimSuffix(line, "\n"), "\trefs/heads/"); ok {
+			tips[branch] = strings.Clone(commit) // callers keep it, but not the listing
+		}
+	}
+	return tips, nil
 }
 
 // Move points a branch at the commit to, if it is still at from. An empty from
@@ -42,10 +83,21 @@ func (r *Repo) Move(ctx context.Context, branch, from, to string) error {
 		return fmt.Errorf("moving branch %s from %q to %q: both must be full commit ids", branch, from, to)
 	}
 	ref := "refs/heads/" + branch
-	_, err := r.remote(ctx, "", "push", "--porcelain", "--force-with-lease="+ref+":"+from, remoteName, to+":"+ref)
-	if err == nil {
-		return nil
+	_, err := r.remote(ctx, remoteCmd{
+		args:  []string{"push", "--porcelain", "--force-with-lease=" + ref + ":" + from, remoteName, to + ":" + ref},
+		track: "+" + ref + ":" + branchRef(branch),
+	})
+	if err != nil {
+		r.doubt(err)
+		return r.afterFailedPush(ctx, branch, from, to, err)
 	}
+	r.notePushed(branchRef(branch), to)
+	r.snapshot.set(branch, to)
+	r.open.pushed(branch, to)
+	return nil
+}
+
+func (r *Repo) afterFailedPush(ctx context.Context, branch, from, to string, err error) error {
 	var report string
 	if failed, ok := errors.AsType[*git.Error](err); ok {
 		report = strings.TrimSpace(failed.Stdout)
@@ -84,87 +136,4 @@ func (r *Repo) landed(ctx context.Context, from, to, tip string) (bool, error) {
 
 func isCommitID(s string) bool {
 	return (len(s) == 40 || len(s) == 64) && strings.Trim(s, "0123456789abcdef") == "" && strings.Trim(s, "0") != ""
-}
-
-// fetch brings commits into the mirror, each under a ref that keeps it from
-// being pruned. Asking by id gets the very commit that GitHub named, however
-// its branch has moved since, and a fork's too.
-func (r *Repo) fetch(ctx context.Context, commits map[string]string) error {
-	r.fetchMu.Lock()
-	defer r.fetchMu.Unlock()
-	var refspecs strings.Builder
-	for _, ref := range slices.Sorted(maps.Keys(commits)) {
-		commit := commits[ref]
-		if !isCommitID(commit) {
-			return fmt.Errorf("GitHub named the commit %q for %s", commit, ref)
-		}
-		if r.fetched[ref] != commit {
-			fmt.Fprintf(&refspecs, "+%s:%s\n", commit, ref)
-		}
-	}
-	if refspecs.Len() == 0 {
-		return nil
-	}
-	if _, err := r.remote(ctx, refspecs.String(), "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--stdin", remoteName); err != nil {
-		return fmt.Errorf("fetching from GitHub: %w", err)
-	}
-	maps.Copy(r.fetched, commits)
-	return nil
-}
-
-// remoteName is a remote that exists only in the environment of a command.
-const remoteName = "github"
-
-// remote runs a git command that talks to GitHub.
-func (r *Repo) remote(ctx context.Context, stdin string, args ...string) (string, error) {
-	h, err := r.locate(ctx)
-	if err != nil {
-		return "", err
-	}
-	for retried := false; ; retried = true {
-		token, err := r.tokens.get(ctx)
-		if err != nil {
-			return "", err
-		}
-		credential := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + token))
-		out, err := r.mirror.Run(ctx, git.Cmd{Args: args, Env: remoteEnv(h.cloneURL.String(), credential), Stdin: strings.NewReader(stdin)})
-		failed, ok := errors.AsType[*git.Error](err)
-		if !ok {
-			return out, err
-		}
-		// Git repeats what a server or a proxy says, which may quote the request.
-		redact := strings.NewReplacer(token, "[token]", credential, "[token]").Replace
-		failed.Stdout, failed.Stderr = redact(failed.Stdout), redact(failed.Stderr)
-		if !retried && wantsPassword(failed) {
-			r.tokens.drop(token)
-			continue
-		}
-		if !strings.Contains(failed.Stdout, "rejected]") {
-			r.relocate() // it may have been renamed or removed
-		}
-		return "", failed
-	}
-}
-
-// wantsPassword recognises how git ends after a 401.
-func wantsPassword(e *git.Error) bool {
-	return strings.Contains(e.Stderr, "could not read Username") || strings.Contains(e.Stderr, "Authentication failed")
-}
-
-// remoteEnv configures git through the environment, since other users can read
-// a command line, and a file would outlive the command.
-func remoteEnv(url, credential string) []string {
-	config := [][2]string{
-		{"remote." + remoteName + ".url", url},
-		{"http.extraHeader", "Authorization: Basic " + credential},
-		{"http.followRedirects", "false"}, // git would take the header along
-		// A dead connection must not hold a repository's turn for ever.
-		{"http.lowSpeedLimit", "1"},
-		{"http.lowSpeedTime", "120"},
-	}
-	env := []string{"GIT_ASKPASS=", fmt.Sprint("GIT_CONFIG_COUNT=", len(config))}
-	for i, c := range config {
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, c[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, c[1]))
-	}
-	return env
 }

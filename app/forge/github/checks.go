@@ -8,18 +8,33 @@ import (
 	"slices"
 	"time"
 
-	gh "github.com/google/go-github/v93/github"
-
 	"ork/app/forge"
 	"ork/checks/gate"
 )
 
 const (
 	// trustFor is how long what ork has posted is taken to be still there.
-	trustFor = 10 * time.Minute
-	// keepFor is how long an unused board stays in memory.
+	trustFor = time.Hour
+	// keepFor is how long a Re-run waits for its fresh runs.
 	keepFor = 24 * time.Hour
 )
+
+// poster is a way to put checks on a commit: check runs, or commit statuses.
+type poster interface {
+	// fit gives what would be left of content once it is posted.
+	fit(c content) content
+	// read returns ork's newest run of each name.
+	read(ctx context.Context, h home, head string) (map[string]run, error)
+	// post adds a run, or changes the unfinished run id if that is not 0.
+	post(ctx context.Context, h home, p forge.Pull, name string, id int64, c content) (run, error)
+}
+
+func (r *Repo) poster() poster {
+	if r.app.workflowToken != "" {
+		return statuses{r}
+	}
+	return checkRuns{r}
+}
 
 // board is ork's newest check run of each name on one commit.
 type board struct {
@@ -27,16 +42,35 @@ type board struct {
 	read time.Time
 	// doubted is set when runs may be wrong, and must be read again.
 	doubted bool
+	// brief is set when a summary has been dropped from runs.
+	brief bool
 	// spent lists the runs that were completed before a Re-run. They are replaced
 	// even by one that says the same. rerun is set until they have been read.
 	spent []int64
 	rerun bool
 }
 
+func (b *board) expired() bool {
+	age := time.Since(b.read)
+	return age > keepFor || age > trustFor && !b.rerun && len(b.spent) == 0
+}
+
+func (b *board) rest() {
+	for name, run := range b.runs {
+		if len(run.summary) > 512 {
+			run.summary, b.brief = "", true
+			b.runs[name] = run
+		}
+	}
+}
+
 type run struct {
 	id int64
 	content
+	says digest
 }
+
+func newRun(id int64, c content) run { return run{id, c, c.digest()} }
 
 // content is what a check run says.
 type content struct {
@@ -44,21 +78,50 @@ type content struct {
 	title, summary string
 }
 
+func (c content) digest() digest { return digestOf(c.conclusion, c.title, c.summary) }
+
 // Report posts checks on the pull request's head, in order, and then a
 // non-empty comment in place of ork's last. Saying the same again costs no call.
+// A p.Number of 0 means a bare commit, such as a merge group's, which has no
+// place for a comment.
 func (r *Repo) Report(ctx context.Context, p forge.Pull, checks []forge.Check, comment string) error {
 	r.postMu.Lock()
 	defer r.postMu.Unlock()
 	for _, c := range checks {
-		if err := r.postCheck(ctx, p, c); err != nil {
-			return fmt.Errorf("posting %s on #%d: %w", c.Name, p.Number, err)
+		want, err := contentOf(c)
+		if err == nil {
+			err = r.postCheck(ctx, p, cut(c.Name, maxTitle), want)
+		}
+		if err != nil {
+			return fmt.Errorf("posting %s on %.12s: %w", c.Name, p.Head, err)
 		}
 	}
-	if comment == "" {
+	if comment == "" || p.Number == 0 {
 		return nil
 	}
 	if err := r.postComment(ctx, p.Number, comment); err != nil {
 		return fmt.Errorf("commenting on #%d: %w", p.Number, err)
+	}
+	return nil
+}
+
+// Abandon completes ork's unfinished runs on a commit as cancelled, so that
+// they do not spin for ever.
+func (r *Repo) Abandon(ctx context.Context, head, why string) error {
+	r.postMu.Lock()
+	defer r.postMu.Unlock()
+	b, err := r.board(ctx, head)
+	if err != nil {
+		return err
+	}
+	why = cmp.Or(cut(why, maxSummary), "Cancelled")
+	for _, name := range slices.Sorted(maps.Keys(b.runs)) {
+		if b.runs[name].conclusion != "" {
+			continue
+		}
+		if err := r.postCheck(ctx, forge.Pull{Head: head}, name, content{"cancelled", cut(why, maxTitle), why}); err != nil {
+			return fmt.Errorf("cancelling %s on %.12s: %w", name, head, err)
+		}
 	}
 	return nil
 }
@@ -68,6 +131,9 @@ func (r *Repo) Report(ctx context.Context, p forge.Pull, checks []forge.Check, c
 func (r *Repo) Checks(ctx context.Context, head string) ([]forge.Check, error) {
 	r.postMu.Lock()
 	defer r.postMu.Unlock()
+	if b := r.boards[head]; b != nil && b.brief {
+		b.doubted = true
+	}
 	b, err := r.board(ctx, head)
 	if err != nil {
 		return nil, err
@@ -88,52 +154,30 @@ func (r *Repo) Forget(head string) {
 	r.boards[head] = &board{read: time.Now(), doubted: true, rerun: true}
 }
 
-func (r *Repo) postCheck(ctx context.Context, p forge.Pull, c forge.Check) error {
-	want, err := contentOf(c)
-	if err != nil {
-		return err
-	}
+func (r *Repo) postCheck(ctx context.Context, p forge.Pull, name string, want content) error {
 	b, err := r.board(ctx, p.Head)
 	if err != nil {
 		return err
 	}
-	name := cut(c.Name, maxTitle)
-	have, exists := b.runs[name]
-	if exists && have.content == want && !slices.Contains(b.spent, have.id) {
+	want = r.poster().fit(want)
+	have := b.runs[name]
+	if have.says == want.digest() && !slices.Contains(b.spent, have.id) {
 		return nil
 	}
 	h, err := r.locate(ctx)
 	if err != nil {
 		return err
 	}
-
-	// Unless it is given another, the Details link leads to the App's home page.
-	details := fmt.Sprintf("%s/pull/%d", h.htmlURL, p.Number)
-	output := &gh.CheckRunOutput{Title: &want.title, Summary: &want.summary}
-	state, conclusion := "in_progress", (*string)(nil)
-	if want.conclusion != "" {
-		state, conclusion = "completed", &want.conclusion
+	var unfinished int64
+	if have.conclusion == "" {
+		unfinished = have.id
 	}
-	var posted *gh.CheckRun
-	if exists && have.conclusion == "" {
-		posted, _, err = r.api.Checks.UpdateCheckRun(ctx, h.owner, h.name, have.id, gh.UpdateCheckRunOptions{
-			Name: name, Status: &state, Conclusion: conclusion, Output: output,
-		})
-	} else {
-		posted, _, err = r.api.Checks.CreateCheckRun(ctx, h.owner, h.name, gh.CreateCheckRunOptions{
-			Name: name, HeadSHA: p.Head, Status: &state, Conclusion: conclusion, Output: output, DetailsURL: &details,
-		})
-	}
+	posted, err := r.poster().post(ctx, h, p, name, unfinished, want)
 	if err != nil {
 		b.doubted = true // it may have gone through
 		return err
 	}
-	b.runs[name] = run{posted.GetID(), want}
-	if posted.GetConclusion() != want.conclusion {
-		// The run had been completed behind ork's back, and cannot be reopened.
-		b.doubted = true
-		return fmt.Errorf("GitHub left the run as %q", posted.GetConclusion())
-	}
+	b.runs[name] = posted
 	return nil
 }
 
@@ -142,7 +186,11 @@ func (r *Repo) board(ctx context.Context, head string) (*board, error) {
 	if !b.doubted && time.Since(b.read) < trustFor {
 		return b, nil
 	}
-	runs, err := r.readRuns(ctx, head)
+	h, err := r.locate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := r.poster().read(ctx, h, head)
 	if err != nil {
 		return nil, fmt.Errorf("reading the checks of %.12s: %w", head, err)
 	}
@@ -153,29 +201,19 @@ func (r *Repo) board(ctx context.Context, head string) (*board, error) {
 			}
 		}
 	}
-	b.runs, b.read, b.doubted, b.rerun = runs, time.Now(), false, false
-	maps.DeleteFunc(r.boards, func(_ string, old *board) bool { return time.Since(old.read) > keepFor })
+	*b = board{runs: runs, read: time.Now(), spent: b.spent}
+	maps.DeleteFunc(r.boards, func(_ string, old *board) bool { return old.expired() })
 	r.boards[head] = b
 	return b, nil
 }
 
-// readRuns picks the newest itself: GitHub's "latest" can give several.
-func (r *Repo) readRuns(ctx context.Context, head string) (map[string]run, error) {
-	h, err := r.locate(ctx)
-	if err != nil {
-		return nil, err
+// detailsURL is where a check's Details link leads. Unless it is given one,
+// that is the App's home page.
+func detailsURL(h home, p forge.Pull) string {
+	if p.Number == 0 {
+		return h.htmlURL + "/commit/" + p.Head
 	}
-	runs := map[string]run{}
-	ours := &gh.ListCheckRunsOptions{AppID: &r.app.id, Filter: new("all"), ListOptions: fullPages()}
-	for c, err := range r.api.Checks.ListCheckRunsForRefIter(ctx, h.owner, h.name, head, ours) {
-		if err != nil {
-			return nil, err
-		}
-		if c.GetApp().GetID() == r.app.id && c.GetID() > runs[c.GetName()].id {
-			runs[c.GetName()] = run{c.GetID(), content{c.GetConclusion(), c.GetOutput().GetTitle(), c.GetOutput().GetSummary()}}
-		}
-	}
-	return runs, nil
+	return fmt.Sprintf("%s/pull/%d", h.htmlURL, p.Number)
 }
 
 // contentOf never gives neutral or skipped, which satisfy a required check.

@@ -2,9 +2,10 @@ package github
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
-	"maps"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -14,12 +15,26 @@ import (
 // reportMarker begins ork's one comment on a pull request, unseen by readers.
 const reportMarker = "<!-- ork:report -->"
 
+// thread is ork's comments on an issue or a pull request.
+type thread struct {
+	byMarker map[string]posted
+	read     time.Time
+	// ours is set if this Repo opened it, and so knows of every comment of ork's.
+	ours bool
+}
+
+func (t *thread) trusted() bool { return t != nil && time.Since(t.read) < trustFor }
+
 // posted is a comment of ork's. An id of 0 says that there is none.
 type posted struct {
 	id   int64
-	body string
-	read time.Time
+	body digest
 }
+
+// digest stands in for a long text that is only ever compared.
+type digest [sha256.Size]byte
+
+func digestOf(texts ...string) digest { return sha256.Sum256([]byte(strings.Join(texts, "\x00"))) }
 
 // React shows that ork has seen a comment, unless that has been deleted.
 func (r *Repo) React(ctx context.Context, commentID int64) error {
@@ -36,75 +51,93 @@ func (r *Repo) React(ctx context.Context, commentID int64) error {
 
 // Reply answers a comment on an issue or a pull request, unless ork already has.
 func (r *Repo) Reply(ctx context.Context, number int, commentID int64, body string) error {
+	return r.sayOnce(ctx, number, fmt.Sprintf("<!-- ork:reply %d -->", commentID), body)
+}
+
+// Tell comments on an issue or a pull request, once for each key.
+func (r *Repo) Tell(ctx context.Context, number int, key, body string) error {
+	return r.sayOnce(ctx, number, "<!-- ork:tell "+url.QueryEscape(key)+" -->", body)
+}
+
+func (r *Repo) sayOnce(ctx context.Context, number int, marker, text string) error {
 	r.postMu.Lock()
 	defer r.postMu.Unlock()
-	h, err := r.locate(ctx)
-	if err != nil {
-		return err
-	}
-	marker := fmt.Sprintf("<!-- ork:reply %d -->", commentID)
-	earlier, err := r.findComment(ctx, h, number, marker)
+	earlier, err := r.findComment(ctx, number, marker)
 	if err == nil && earlier.id == 0 {
-		_, _, err = r.api.Issues.CreateComment(ctx, h.owner, h.name, number, marked(marker, body))
+		err = r.writeComment(ctx, number, 0, marker, text)
 	}
 	if err != nil {
-		return fmt.Errorf("replying on #%d: %w", number, err)
+		return fmt.Errorf("commenting on #%d: %w", number, err)
 	}
 	return nil
 }
 
 func (r *Repo) postComment(ctx context.Context, number int, text string) error {
-	maps.DeleteFunc(r.comments, func(_ int, c posted) bool { return time.Since(c.read) > trustFor })
-	want := marked(reportMarker, text)
-	have, known := r.comments[number]
-	if known && have.body == want.Body {
-		return nil
+	have, err := r.findComment(ctx, number, reportMarker)
+	if err != nil || have.body == digestOf(marked(reportMarker, text)) {
+		return err
 	}
+	return r.writeComment(ctx, number, have.id, reportMarker, text)
+}
+
+// writeComment edits the comment id, or adds one if there is no such comment.
+func (r *Repo) writeComment(ctx context.Context, number int, id int64, marker, text string) error {
 	h, err := r.locate(ctx)
 	if err != nil {
 		return err
 	}
-	if !known {
-		if have, err = r.findComment(ctx, h, number, reportMarker); err != nil {
-			return err
-		}
+	body := gh.IssueCommentRequest{Body: marked(marker, text)}
+	var c *gh.IssueComment
+	if id != 0 {
+		c, _, err = r.api.Issues.UpdateComment(ctx, h.owner, h.name, id, body)
 	}
-	id := have.id
-	if have.body != want.Body {
-		delete(r.comments, number) // a write that fails may still have gone through
-		if id, err = r.writeComment(ctx, h, number, id, want); err != nil {
-			return err
-		}
+	if id == 0 || status(err) == http.StatusNotFound {
+		c, _, err = r.api.Issues.CreateComment(ctx, h.owner, h.name, number, body)
 	}
-	r.comments[number] = posted{id, want.Body, time.Now()}
+	if err != nil {
+		delete(r.threads, number) // it may have gone through
+		return err
+	}
+	r.threads[number].byMarker[marker] = posted{c.GetID(), digestOf(body.Body)}
 	return nil
 }
 
-// writeComment edits the comment id, or adds one if there is no such comment.
-func (r *Repo) writeComment(ctx context.Context, h home, number int, id int64, body gh.IssueCommentRequest) (int64, error) {
-	if id != 0 {
-		if _, _, err := r.api.Issues.UpdateComment(ctx, h.owner, h.name, id, body); status(err) != http.StatusNotFound {
-			return id, err
-		}
-	}
-	c, _, err := r.api.Issues.CreateComment(ctx, h.owner, h.name, number, body)
-	return c.GetID(), err
-}
-
 // findComment goes by author too, as anybody can write a marker, and by the
-// start alone, as a comment of ork's can quote what anybody wrote.
-func (r *Repo) findComment(ctx context.Context, h home, number int, marker string) (posted, error) {
+// first line alone, as a comment of ork's can quote what anybody wrote.
+func (r *Repo) findComment(ctx context.Context, number int, marker string) (posted, error) {
+	if t := r.threads[number]; t.trusted() && (t.ours || t.byMarker[marker].id != 0) {
+		return t.byMarker[marker], nil
+	}
+	h, err := r.locate(ctx)
+	if err != nil {
+		return posted{}, err
+	}
+	t := &thread{byMarker: map[string]posted{}, read: time.Now()}
 	for c, err := range r.api.Issues.ListCommentsIter(ctx, h.owner, h.name, number, &gh.IssueListCommentsOptions{ListOptions: fullPages()}) {
 		if err != nil {
 			return posted{}, err
 		}
-		if r.isBot(c.GetUser()) && strings.HasPrefix(c.GetBody(), marker) {
-			return posted{id: c.GetID(), body: c.GetBody()}, nil
+		if first := markerOf(c.GetBody()); r.isBot(c.GetUser()) && t.byMarker[first].id == 0 {
+			t.byMarker[first] = posted{c.GetID(), digestOf(c.GetBody())}
 		}
 	}
-	return posted{}, nil
+	r.threads[number] = t
+	return t.byMarker[marker], nil
 }
 
-func marked(marker, text string) gh.IssueCommentRequest {
-	return gh.IssueCommentRequest{Body: cut(marker+"\n"+text, maxBody)}
+// startThread notes a pull request that ork has just opened.
+func (r *Repo) startThread(number int) {
+	r.postMu.Lock()
+	defer r.postMu.Unlock()
+	if r.threads[number] == nil {
+		r.threads[number] = &thread{byMarker: map[string]posted{}, read: time.Now(), ours: true}
+	}
+}
+
+func marked(marker, text string) string { return cut(marker+"\n"+text, maxBody) }
+
+// markerOf copies the first line, so as not to keep the whole body alive.
+func markerOf(body string) string {
+	first, _, _ := strings.Cut(body, "\n")
+	return strings.Clone(strings.TrimSpace(first))
 }

@@ -11,78 +11,112 @@ import (
 	"ork/app/forge"
 )
 
-// Merge merges p.Head into p.Base with a merge commit, which it returns. If
-// p.Head has been merged there already, by anybody, it returns that commit.
+// Merge merges p.Head into p.Base and returns the commit, which is a merge
+// commit unless the repository allows only a squash. If p.Head has been merged
+// there already, by anybody, it returns that commit. Where the base has a merge
+// queue it puts the pull request there, and gives forge.ErrQueued.
 //
 // GitHub guards the head but not the base. Merge reads the base last of all,
 // yet a push can still come between that and the merge. The returned commit's
 // first parent is then not base, and the caller must measure what was merged.
-func (r *Repo) Merge(ctx context.Context, p forge.Pull, base, message string) (string, error) {
+func (r *Repo) Merge(ctx context.Context, p forge.Pull, base, message string) (commit string, err error) {
 	// Without a head, GitHub would merge whatever is there.
 	if !isCommitID(p.Head) {
 		return "", fmt.Errorf("merging #%d: %q is not a commit id", p.Number, p.Head)
 	}
-	h, pr, err := r.get(ctx, p.Number)
+	defer func() { r.doubt(err) }()
+	// Nor does GitHub notice that a pull request now has another base.
+	now, _, err := r.get(ctx, p.Number)
 	if err != nil {
 		return "", err
 	}
-	if now := r.convert(pr); now.State != forge.Open || !sameChange(now, p) {
+	if !awaits(now, p) {
 		return r.settled(ctx, p, now)
+	}
+
+	commit, err = r.mergeBy(ctx, "merge", p, base, message)
+	if refused(err, http.StatusMethodNotAllowed, "merge commits") {
+		commit, err = r.mergeBy(ctx, "squash", p, base, message)
+	}
+	if refused(err, http.StatusMethodNotAllowed, "merge queue") {
+		if err = r.enqueue(ctx, now); err == nil {
+			return "", fmt.Errorf("#%d: %w", p.Number, forge.ErrQueued)
+		}
+	}
+	if err != nil {
+		return r.afterFailedMerge(ctx, p, base, err)
+	}
+	now.State, now.MergeCommit = forge.Merged, commit
+	r.open.learn(now)
+	r.snapshot.set(p.Base, commit)
+	return r.mergeCommit(ctx, now)
+}
+
+func (r *Repo) mergeBy(ctx context.Context, method string, p forge.Pull, base, message string) (string, error) {
+	h, err := r.locate(ctx)
+	if err != nil {
+		return "", err
 	}
 	if err := r.expectBase(ctx, p, base); err != nil {
 		return "", err
 	}
-
 	title, body, _ := strings.Cut(message, "\n")
 	result, _, err := r.api.PullRequests.Merge(ctx, h.owner, h.name, p.Number, strings.Trim(body, "\n"), &gh.PullRequestOptions{
-		SHA: p.Head, MergeMethod: "merge", CommitTitle: title, DontDefaultIfBlank: true,
+		SHA: p.Head, MergeMethod: method, CommitTitle: title, DontDefaultIfBlank: true,
 	})
-	if err != nil {
-		return r.afterFailedMerge(ctx, p, base, err)
-	}
-	now := p
-	now.State, now.MergeCommit = forge.Merged, result.GetSHA()
-	return r.settled(ctx, p, now)
+	return result.GetSHA(), err
 }
 
 // afterFailedMerge finds out what became of a merge. A 5xx can follow one that
-// went through, and a 405 may only mean that something else came first.
+// went through, and a refusal may only mean that something else came first.
 func (r *Repo) afterFailedMerge(ctx context.Context, p forge.Pull, base string, failure error) (string, error) {
 	if status(failure) == http.StatusConflict {
 		return "", fmt.Errorf("the head of #%d: %w", p.Number, forge.ErrStale)
 	}
-	_, pr, err := r.get(ctx, p.Number)
+	now, behind, err := r.get(ctx, p.Number)
 	if err != nil {
 		return "", fmt.Errorf("merging #%d: %w; then %w", p.Number, failure, err)
 	}
-	if now := r.convert(pr); now.State != forge.Open || !sameChange(now, p) {
+	if !awaits(now, p) {
 		return r.settled(ctx, p, now)
 	}
-	if status(failure) != http.StatusMethodNotAllowed {
+	if status(failure) != http.StatusMethodNotAllowed && !refusedByQueue(failure) {
 		return "", fmt.Errorf("merging #%d: %w", p.Number, failure)
 	}
 	if err := r.expectBase(ctx, p, base); err != nil {
 		return "", err
+	}
+	if behind {
+		return "", fmt.Errorf("#%d: %w", p.Number, forge.ErrBehind)
 	}
 	return "", fmt.Errorf("%w: %s", forge.ErrBlocked, reason(failure))
 }
 
 func sameChange(a, b forge.Pull) bool { return a.Head == b.Head && a.Base == b.Base }
 
+// awaits reports whether a pull request can still be merged as p.
+func awaits(now pull, p forge.Pull) bool { return now.State == forge.Open && sameChange(now.Pull, p) }
+
 // settled gives the outcome for a pull request that is past merging as p.
-func (r *Repo) settled(ctx context.Context, p, now forge.Pull) (string, error) {
-	if now.State != forge.Merged || !sameChange(now, p) {
+func (r *Repo) settled(ctx context.Context, p forge.Pull, now pull) (string, error) {
+	if now.State != forge.Merged || !sameChange(now.Pull, p) {
 		return "", fmt.Errorf("#%d: %w", p.Number, forge.ErrStale)
 	}
-	if err := r.fetchPulls(ctx, now); err != nil {
-		return "", fmt.Errorf("#%d is merged, but: %w", p.Number, err)
-	}
-	return now.MergeCommit, nil
+	r.snapshot.drop() // the base may have moved on since
+	return r.mergeCommit(ctx, now)
 }
 
+func (r *Repo) mergeCommit(ctx context.Context, merged pull) (string, error) {
+	if err := r.fetchPulls(ctx, merged.Pull); err != nil {
+		return "", fmt.Errorf("#%d is merged, but: %w", merged.Number, err)
+	}
+	return merged.MergeCommit, nil
+}
+
+// expectBase asks GitHub, whatever the last Look saw.
 func (r *Repo) expectBase(ctx context.Context, p forge.Pull, base string) error {
-	tip, err := r.Tip(ctx, p.Base)
-	if err == nil && tip != base {
+	tips, err := r.listBranches(ctx, "refs/heads/"+p.Base)
+	if err == nil && tips[p.Base] != base {
 		return fmt.Errorf("branch %s: %w", p.Base, forge.ErrStale)
 	}
 	return err

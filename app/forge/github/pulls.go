@@ -1,183 +1,148 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"slices"
 
 	gh "github.com/google/go-github/v93/github"
 
 	"ork/app/forge"
 )
 
-// Pulls returns the open pull requests, oldest first.
-func (r *Repo) Pulls(ctx context.Context) ([]forge.Pull, error) {
-	pulls, err := r.list(ctx, gh.PullRequestListOptions{State: "open"})
-	if err != nil {
-		return nil, err
-	}
-	return pulls, r.fetchPulls(ctx, pulls...)
-}
-
-// Pull returns a pull request, whatever its state.
+// Pull returns a pull request, whatever its state. An open one may be as of the
+// last Refresh.
 func (r *Repo) Pull(ctx context.Context, number int) (forge.Pull, error) {
-	_, pr, err := r.get(ctx, number)
-	if err != nil {
-		return forge.Pull{}, err
-	}
-	p := r.convert(pr)
-	return p, r.fetchPulls(ctx, p)
-}
-
-// Propose opens a draft pull request, or returns the one that ork has already
-// opened from this branch, whatever its state. Nobody else's is ever returned.
-func (r *Repo) Propose(ctx context.Context, p forge.Proposal) (forge.Pull, error) {
-	h, err := r.locate(ctx)
-	if err != nil {
-		return forge.Pull{}, err
-	}
-	if ours, err := r.proposed(ctx, h, p); err != nil || ours.Number != 0 {
-		return ours, err
-	}
-	pr, _, err := r.api.PullRequests.Create(ctx, h.owner, h.name, gh.CreatePullRequest{
-		Head: p.Branch, Base: p.Base, Draft: new(true),
-		Title: new(cut(p.Title, maxTitle)), Body: new(cut(p.Body, maxBody)),
-	})
-	if err != nil {
-		// Another call may have come first, or only the answer was lost.
-		ours, again := r.proposed(ctx, h, p)
-		if again != nil || ours.Number == 0 {
-			return forge.Pull{}, errors.Join(fmt.Errorf("opening a pull request from %s: %w", p.Branch, err), again)
-		}
-		return ours, nil
-	}
-	opened := r.convert(pr)
-	return opened, r.fetchPulls(ctx, opened)
-}
-
-// proposed returns ork's newest pull request from a branch, or the zero Pull.
-func (r *Repo) proposed(ctx context.Context, h home, p forge.Proposal) (forge.Pull, error) {
-	pulls, err := r.list(ctx, gh.PullRequestListOptions{State: "all", Head: h.owner + ":" + p.Branch})
-	if err != nil {
-		return forge.Pull{}, err
-	}
-	pulls = slices.DeleteFunc(pulls, func(o forge.Pull) bool { return o.Fork || o.Branch != p.Branch })
-	for _, o := range slices.Backward(pulls) {
-		if o.Ours {
-			return o, r.fetchPulls(ctx, o)
+	p, current := r.open.recall(number)
+	if !current {
+		var err error
+		if p, _, err = r.get(ctx, number); err != nil {
+			return forge.Pull{}, err
 		}
 	}
-	for _, o := range pulls {
-		if o.State == forge.Open && o.Base == p.Base {
-			return forge.Pull{}, fmt.Errorf("%s has opened #%d from ork's branch %s: close it, so that ork can open its own", o.Author, o.Number, p.Branch)
-		}
-	}
-	return forge.Pull{}, nil
+	return p.Pull, r.fetchPulls(ctx, p.Pull)
 }
 
-// Ready takes a pull request out of draft, and gives it a title unless that is
-// empty. It gives forge.ErrStale if the pull request was closed unmerged.
-func (r *Repo) Ready(ctx context.Context, p forge.Pull, title string) error {
-	h, pr, err := r.get(ctx, p.Number)
-	if err != nil {
-		return err
+// Describe sets a pull request's body, and its title unless that is empty.
+func (r *Repo) Describe(ctx context.Context, p forge.Pull, title, body string) error {
+	if known, current := r.open.recall(p.Number); current {
+		p = known.Pull
 	}
-	switch r.convert(pr).State {
-	case forge.Merged:
+	title, body = cmp.Or(cut(title, maxTitle), p.Title), cut(body, maxBody)
+	if title == p.Title && body == cut(p.Body, maxBody) {
 		return nil
-	case forge.Closed:
+	}
+	if _, err := r.edit(ctx, p.Number, &gh.PullRequest{Title: &title, Body: &body}); err != nil {
+		return fmt.Errorf("describing #%d: %w", p.Number, err)
+	}
+	return nil
+}
+
+// Ready takes a pull request out of draft. It gives forge.ErrStale if the pull
+// request was closed unmerged.
+func (r *Repo) Ready(ctx context.Context, p forge.Pull) (err error) {
+	defer func() { r.doubt(err) }()
+	known, current := r.open.recall(p.Number)
+	if known.node == "" {
+		if known, _, err = r.get(ctx, p.Number); err != nil {
+			return err
+		}
+		current = true
+	}
+	if current && (known.State != forge.Open || !known.Draft) {
+		return unlessClosed(known)
+	}
+	err = r.mutate(ctx, "mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }",
+		map[string]string{"id": known.node})
+	if err == nil {
+		known.Draft = false
+		r.open.learn(known)
+		return nil
+	}
+	// It may have ended meanwhile, or only the answer was lost.
+	if now, _, again := r.get(ctx, p.Number); again == nil && (now.State != forge.Open || !now.Draft) {
+		return unlessClosed(now)
+	}
+	return fmt.Errorf("marking #%d ready: %w", p.Number, err)
+}
+
+func unlessClosed(p pull) error {
+	if p.State == forge.Closed {
 		return fmt.Errorf("#%d is closed: %w", p.Number, forge.ErrStale)
 	}
-	// The title goes first, so that reviewers are notified under it.
-	if title = cut(title, maxTitle); title != "" && title != pr.GetTitle() {
-		if _, _, err := r.api.PullRequests.Edit(ctx, h.owner, h.name, p.Number, &gh.PullRequest{Title: &title}); err != nil {
-			return fmt.Errorf("giving #%d its title: %w", p.Number, err)
+	return nil
+}
+
+// Close closes a pull request. It gives forge.ErrStale if that has been merged,
+// or pushed to: whatever spoke for closing it was about another head.
+func (r *Repo) Close(ctx context.Context, p forge.Pull) (err error) {
+	defer func() { r.doubt(err) }()
+	now, _, err := r.get(ctx, p.Number)
+	if err != nil {
+		return err
+	}
+	if now.State == forge.Open {
+		if now.Head != p.Head {
+			return fmt.Errorf("the head of #%d: %w", p.Number, forge.ErrStale)
 		}
-	}
-	if !pr.GetDraft() {
-		return nil
-	}
-	if err := r.markReady(ctx, pr.GetNodeID()); err != nil {
-		return fmt.Errorf("marking #%d ready: %w", p.Number, err)
-	}
-	return nil
-}
-
-// markReady does the one thing that REST cannot.
-func (r *Repo) markReady(ctx context.Context, node string) error {
-	req, err := r.api.NewRequest(ctx, http.MethodPost, r.app.graphQLURL(), struct {
-		Query     string            `json:"query"`
-		Variables map[string]string `json:"variables"`
-	}{
-		"mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { pullRequest { isDraft } } }",
-		map[string]string{"id": node},
-	})
-	if err != nil {
-		return err
-	}
-	var reply struct{ Errors []struct{ Message string } }
-	if _, err := r.api.Do(req, &reply); err != nil {
-		return err
-	}
-	if len(reply.Errors) > 0 {
-		return errors.New(reply.Errors[0].Message)
-	}
-	return nil
-}
-
-// Close closes a pull request. It gives forge.ErrStale if that has been merged.
-func (r *Repo) Close(ctx context.Context, p forge.Pull) error {
-	h, pr, err := r.get(ctx, p.Number)
-	if err != nil {
-		return err
-	}
-	if pr.GetState() == "open" {
-		if pr, _, err = r.api.PullRequests.Edit(ctx, h.owner, h.name, p.Number, &gh.PullRequest{State: new("closed")}); err != nil {
+		if now, err = r.edit(ctx, p.Number, &gh.PullRequest{State: new("closed")}); err != nil {
 			return fmt.Errorf("closing #%d: %w", p.Number, err)
 		}
 	}
-	if r.convert(pr).State == forge.Merged {
+	if now.State == forge.Merged {
 		return fmt.Errorf("#%d has been merged: %w", p.Number, forge.ErrStale)
 	}
 	return nil
 }
 
-func (r *Repo) get(ctx context.Context, number int) (home, *gh.PullRequest, error) {
+// doubt follows a write. If that failed, what ork remembers may be why, or may
+// no longer be true, so the caller's next try must read afresh.
+func (r *Repo) doubt(err error) {
+	if err != nil {
+		r.snapshot.drop()
+	}
+	if err != nil && !errors.Is(err, forge.ErrBlocked) {
+		r.Refresh()
+	}
+}
+
+// get also reports whether protection finds the pull request behind its base.
+func (r *Repo) get(ctx context.Context, number int) (p pull, behind bool, err error) {
 	h, err := r.locate(ctx)
 	if err != nil {
-		return home{}, nil, err
+		return pull{}, false, err
 	}
 	pr, _, err := r.api.PullRequests.Get(ctx, h.owner, h.name, number)
 	if err != nil {
-		return home{}, nil, fmt.Errorf("reading #%d: %w", number, err)
+		return pull{}, false, fmt.Errorf("reading #%d: %w", number, err)
 	}
-	return h, pr, nil
+	p = r.convert(pr)
+	r.open.learn(p)
+	return p, pr.GetMergeableState() == "behind", nil
 }
 
-// list goes oldest first, so that one opened meanwhile does not shift the pages.
-func (r *Repo) list(ctx context.Context, which gh.PullRequestListOptions) ([]forge.Pull, error) {
+func (r *Repo) edit(ctx context.Context, number int, change *gh.PullRequest) (pull, error) {
 	h, err := r.locate(ctx)
 	if err != nil {
-		return nil, err
+		return pull{}, err
 	}
-	which.Sort, which.Direction, which.ListOptions = "created", "asc", fullPages()
-	var pulls []forge.Pull
-	for pr, err := range r.api.PullRequests.ListIter(ctx, h.owner, h.name, &which) {
-		if err != nil {
-			return nil, fmt.Errorf("listing pull requests: %w", err)
-		}
-		pulls = append(pulls, r.convert(pr))
+	pr, _, err := r.api.PullRequests.Edit(ctx, h.owner, h.name, number, change)
+	if err != nil {
+		r.doubt(err)
+		return pull{}, err
 	}
-	return pulls, nil
+	p := r.convert(pr)
+	r.open.learn(p)
+	return p, nil
 }
 
-func (r *Repo) convert(pr *gh.PullRequest) forge.Pull {
+func (r *Repo) convert(pr *gh.PullRequest) pull {
 	p := forge.Pull{
 		Number: pr.GetNumber(),
 		State:  forge.Open,
 		Title:  pr.GetTitle(),
+		Body:   pr.GetBody(),
 		Author: pr.GetUser().GetLogin(),
 		Ours:   r.isBot(pr.GetUser()),
 		Fork:   pr.GetHead().GetRepo().GetID() != r.id, // a deleted fork has no id
@@ -186,16 +151,17 @@ func (r *Repo) convert(pr *gh.PullRequest) forge.Pull {
 		Base:   pr.GetBase().GetRef(),
 		Head:   pr.GetHead().GetSHA(),
 	}
+	if p.Fork {
+		p.Pushed = pr.GetHead().GetRepo().GetPushedAt().Time
+	}
 	// Lists leave out "merged", and until a merge its commit is only a test.
 	if pr.MergedAt != nil {
 		p.State, p.MergeCommit = forge.Merged, pr.GetMergeCommitSHA()
 	} else if pr.GetState() != "open" {
 		p.State = forge.Closed
 	}
-	return p
+	return pull{Pull: p, node: pr.GetNodeID()}
 }
-
-func (r *Repo) isBot(u *gh.User) bool { return u.GetType() == "Bot" && u.GetLogin() == r.bot }
 
 func (r *Repo) fetchPulls(ctx context.Context, pulls ...forge.Pull) error {
 	commits := map[string]string{}

@@ -21,10 +21,11 @@ func TestPulls(t *testing.T) {
 	forked := w.remote.OpenPull(githubtest.Pull{Author: "ork", From: fork, Branch: "ork/g/3"})
 
 	w.hub.SetPageSize(2)
+	w.Refresh()
 	pulls, err := w.Pulls(t.Context())
 	check(t, err)
 	equal(t, "pulls", pulls, []forge.Pull{
-		{Number: 1, State: forge.Open, Title: "Try ork/g/1", Author: githubtest.Bot, Ours: true, Draft: true, Branch: "ork/g/1", Base: mainBranch, Head: ours.Head},
+		{Number: 1, State: forge.Open, Title: "Try ork/g/1", Body: "Why.", Author: githubtest.Bot, Ours: true, Draft: true, Branch: "ork/g/1", Base: mainBranch, Head: ours.Head},
 		{Number: 3, State: forge.Open, Title: "ork/g/2", Author: "other[bot]", Branch: "ork/g/2", Base: mainBranch, Head: bots.Head},
 		{Number: 4, State: forge.Open, Title: "ork/g/3", Author: "ork", Fork: true, Branch: "ork/g/3", Base: mainBranch, Head: forked.Head},
 	})
@@ -58,7 +59,7 @@ func TestProposeOpensOnce(t *testing.T) {
 	check(t, w.Close(t.Context(), first))
 	check(t, w.Close(t.Context(), first))
 	equal(t, "once closed", again().State, forge.Closed)
-	wantIs(t, w.Ready(t.Context(), first, "Late"), forge.ErrStale)
+	wantIs(t, w.Ready(t.Context(), first), forge.ErrStale)
 
 	w.remote.Reopen("acme", first.Number)
 	w.remote.Ready("acme", first.Number)
@@ -99,15 +100,11 @@ func TestReady(t *testing.T) {
 	w := newWorld(t)
 	p := w.propose()
 	w.hub.FailNext("POST /graphql", http.StatusBadGateway)
-	wantFailure(t, w.Ready(t.Context(), p, "10% faster"), "502")
+	wantFailure(t, w.Ready(t.Context(), p), "502")
 	for range 2 {
-		check(t, w.Ready(t.Context(), p, "10% faster"))
+		check(t, w.Ready(t.Context(), p))
 	}
-	got := w.remote.Pull(p.Number)
-	if got.Draft || got.Title != "10% faster" || got.Body != "Why." {
-		t.Errorf("got %+v", got)
-	}
-	equal(t, "edits", w.hub.Requests("PATCH"), 1)
+	equal(t, "draft", w.remote.Pull(p.Number).Draft, false)
 	equal(t, "mutations", w.hub.Requests("graphql"), 2)
 }
 
@@ -119,7 +116,7 @@ func mergeable(t *testing.T) (w *world, p forge.Pull, base string) {
 	w = newWorld(t)
 	w.remote.Protect(mainBranch, "ork/gate")
 	p = w.propose()
-	check(t, w.Ready(t.Context(), p, ""))
+	check(t, w.Ready(t.Context(), p))
 	w.report(p, gate.Passed, "Faster")
 	return w, p, w.remote.Tip(mainBranch)
 }

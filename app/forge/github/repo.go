@@ -3,8 +3,7 @@ package github
 import (
 	"context"
 	"fmt"
-	"net/http"
-	"net/url"
+	"maps"
 	"sync"
 	"time"
 
@@ -13,9 +12,6 @@ import (
 	"ork/app/forge"
 	"ork/app/git"
 )
-
-// homeTTL is how long a repository's name and default branch are trusted.
-const homeTTL = time.Minute
 
 // Repo is a repository on GitHub, with a local mirror of the commits that ork
 // has asked about. It is safe for concurrent use. Keep it: it holds no
@@ -32,23 +28,20 @@ type Repo struct {
 	home     home
 	homeRead time.Time
 
-	fetchMu sync.Mutex
-	fetched map[string]string // commits, by the mirror's ref that holds each
+	snapshot snapshot
+	open     openPulls
+	recent   recentComments
 
-	postMu   sync.Mutex
-	boards   map[string]*board // by commit
-	comments map[int]posted    // by pull request
+	fetchMu sync.Mutex
+	held    map[string]string // commits, by the mirror's ref that holds each; nil until read
+
+	postMu    sync.Mutex
+	boards    map[string]*board // by commit
+	threads   map[int]*thread   // by issue or pull request
+	dashboard dashboard
 }
 
 var _ forge.Forge = (*Repo)(nil)
-
-// home is where a repository is now. Any of it can change.
-type home struct {
-	owner, name   string
-	defaultBranch string
-	cloneURL      *url.URL
-	htmlURL       string
-}
 
 // Open finds a repository by its id, so that a name that is out of date does no
 // harm. The Repo's tokens reach that one repository alone. Commits are fetched
@@ -56,11 +49,11 @@ type home struct {
 func (a *App) Open(ctx context.Context, ref Ref, mirror *git.Repo) (*Repo, error) {
 	r := &Repo{
 		app: a, id: ref.ID, mirror: mirror,
-		tokens:  &tokens{app: a, installation: ref.Installation, only: []int64{ref.ID}},
-		fetched: map[string]string{}, boards: map[string]*board{}, comments: map[int]posted{},
+		tokens: &tokens{app: a, installation: ref.Installation, only: []int64{ref.ID}},
+		boards: map[string]*board{}, threads: map[int]*thread{},
 	}
 	var err error
-	if r.api, err = a.client(r.tokens); err != nil {
+	if r.api, err = a.client(follower{r, patient{a, ref.Installation, r.tokens}}); err != nil {
 		return nil, err
 	}
 	if r.bot, err = a.login(ctx); err != nil {
@@ -72,69 +65,23 @@ func (a *App) Open(ctx context.Context, ref Ref, mirror *git.Repo) (*Repo, error
 	return r, nil
 }
 
-func (r *Repo) locate(ctx context.Context) (home, error) {
-	r.homeMu.Lock()
-	defer r.homeMu.Unlock()
-	if time.Since(r.homeRead) < homeTTL {
-		return r.home, nil
-	}
-	for repo, err := range r.api.Apps.ListReposIter(ctx, new(fullPages())) {
-		if err != nil {
-			return home{}, fmt.Errorf("looking up the repository: %w", err)
-		}
-		if repo.GetID() != r.id {
-			continue
-		}
-		clone, err := url.Parse(repo.GetCloneURL())
-		if err != nil || !isWeb(clone) {
-			return home{}, fmt.Errorf("GitHub gives %s no HTTP clone URL", repo.GetFullName())
-		}
-		r.home = home{repo.GetOwner().GetLogin(), repo.GetName(), repo.GetDefaultBranch(), clone, repo.GetHTMLURL()}
-		r.homeRead = time.Now()
-		return r.home, nil
-	}
-	return home{}, ErrGone
-}
+// Rest ends a Look, and lets go of whatever else is bulky. What is left still
+// makes an unchanged Report or Dashboard free.
+func (r *Repo) Rest() {
+	r.snapshot.drop()
+	r.recent.rest()
 
-// relocate has the next call look the repository up afresh.
-func (r *Repo) relocate() {
-	r.homeMu.Lock()
-	defer r.homeMu.Unlock()
-	r.homeRead = time.Time{}
-}
+	r.fetchMu.Lock()
+	if len(r.held) > 32 {
+		r.held = nil
+	}
+	r.fetchMu.Unlock()
 
-// DefaultBranch names the default branch, as of at most a minute ago.
-func (r *Repo) DefaultBranch(ctx context.Context) (string, error) {
-	h, err := r.locate(ctx)
-	return h.defaultBranch, err
-}
-
-// CanWrite asks whether a person may push to the repository right now.
-func (r *Repo) CanWrite(ctx context.Context, login string) (bool, error) {
-	h, err := r.locate(ctx)
-	if err != nil {
-		return false, err
+	r.postMu.Lock()
+	defer r.postMu.Unlock()
+	maps.DeleteFunc(r.threads, func(_ int, t *thread) bool { return !t.trusted() })
+	maps.DeleteFunc(r.boards, func(_ string, b *board) bool { return b.expired() })
+	for _, b := range r.boards {
+		b.rest()
 	}
-	level, _, err := r.api.Repositories.GetPermissionLevel(ctx, h.owner, h.name, url.PathEscape(login))
-	if status(err) == http.StatusNotFound {
-		return false, nil
-	}
-	if err != nil {
-		return false, fmt.Errorf("asking what %s may do: %w", login, err)
-	}
-	return level.GetPermission() == "admin" || level.GetPermission() == "write", nil
-}
-
-// Identity is the name and address under which GitHub credits a commit to the
-// App's bot account.
-func (r *Repo) Identity(ctx context.Context) (git.Identity, error) {
-	h, err := r.locate(ctx)
-	if err != nil {
-		return git.Identity{}, err
-	}
-	user, _, err := r.api.Users.Get(ctx, url.PathEscape(r.bot))
-	if err != nil {
-		return git.Identity{}, fmt.Errorf("looking up %s: %w", r.bot, err)
-	}
-	return git.Identity{Name: r.bot, Email: fmt.Sprintf("%d+%s@users.noreply.%s", user.GetID(), r.bot, h.cloneURL.Hostname())}, nil
 }

@@ -62,7 +62,7 @@ func TestUnchangedReportIsFree(t *testing.T) {
 	checks := []forge.Check{{Name: "ork/gate"}, {Name: "ork/critic", State: gate.Passed, Title: long, Summary: long}}
 	report := func() { check(t, w.Report(t.Context(), p, checks, long)) }
 
-	equal(t, "calls at first", w.calls(report), 5)
+	equal(t, "calls at first", w.calls(report), 4)
 	equal(t, "calls again", w.calls(report), 0)
 	w.restart()
 	equal(t, "calls after a restart, both reads", w.calls(report), 2)

@@ -7,9 +7,10 @@ import (
 
 // GitHub's limits, in bytes: where it says characters, it can count bytes.
 const (
-	maxTitle   = 255
-	maxSummary = 65535
-	maxBody    = 65000
+	maxTitle       = 255
+	maxSummary     = 65535
+	maxBody        = 65000
+	maxDescription = 140 // of a commit status
 )
 
 // cut makes text fit a limit, ending it with an ellipsis if it was too long.

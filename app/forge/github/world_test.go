@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"ork/app/forge"
 	"ork/app/forge/github"
@@ -48,7 +49,7 @@ func (w *world) open(url string) {
 
 func newApp(t *testing.T, hub *githubtest.Server, url string) *github.App {
 	t.Helper()
-	app, err := github.NewApp(github.Options{AppID: githubtest.AppID, PrivateKey: hub.PrivateKey, URL: url})
+	app, err := github.NewApp(github.Options{AppID: githubtest.AppID, PrivateKey: hub.PrivateKey, URL: url, RetryPause: time.Millisecond})
 	check(t, err)
 	return app
 }
@@ -131,5 +132,12 @@ func wantFailure(t *testing.T, err error, text string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), text) || errors.Is(err, forge.ErrStale) || errors.Is(err, forge.ErrBlocked) {
 		t.Errorf("got the error %v, want a plain one with %q", err, text)
+	}
+}
+
+// failRead fails the next read that matches, and both of its retries.
+func failRead(hub *githubtest.Server, pattern string, status int) {
+	for range 3 {
+		hub.FailNext(pattern, status)
 	}
 }

@@ -120,8 +120,11 @@ func (f *Forge) Merge(ctx context.Context, p forge.Pull, base, message string) (
 // Report has nowhere to post: in a clone, the terminal shows the verdict.
 func (*Forge) Report(context.Context, forge.Pull, []forge.Check, string) error { return nil }
 
+// Describe has nowhere to write.
+func (*Forge) Describe(context.Context, forge.Pull, string, string) error { return nil }
+
 // Ready has nothing to do, since a branch is never a draft.
-func (*Forge) Ready(context.Context, forge.Pull, string) error { return nil }
+func (*Forge) Ready(context.Context, forge.Pull) error { return nil }
 
 // Close leaves the branch for people to look at. The ledger says that it lost.
 func (*Forge) Close(context.Context, forge.Pull) error { return nil }

@@ -1,0 +1,67 @@
+package github
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"strings"
+
+	gh "github.com/google/go-github/v93/github"
+)
+
+// queueRefusal is GitHub's reason for keeping a pull request out of a merge queue.
+type queueRefusal string
+
+func (e queueRefusal) Error() string { return string(e) }
+
+func refusedByQueue(err error) bool {
+	_, ok := errors.AsType[queueRefusal](err)
+	return ok
+}
+
+// enqueue puts a pull request in its base's merge queue, unless it is there.
+func (r *Repo) enqueue(ctx context.Context, p pull) error {
+	h, err := r.locate(ctx)
+	if err != nil {
+		return err
+	}
+	result, _, err := r.api.PullRequests.MergeAsync(ctx, h.owner, h.name, p.Number,
+		gh.PullRequestMergeAsyncRequest{SHA: &p.Head, MergeAction: new("merge_queue")})
+	if accepted, ok := errors.AsType[*gh.AcceptedError](err); ok {
+		err = json.Unmarshal(accepted.Raw, &result)
+	}
+	switch status(err) {
+	case http.StatusNotFound: // Enterprise Server lacks the call
+		return r.enqueueByGraphQL(ctx, p)
+	case http.StatusConflict: // an earlier request is still under way
+		return nil
+	case http.StatusBadRequest:
+		return queueRefusal("the pull request is closed or a draft")
+	}
+	// GitHub applies the branch's rules only now, in the background. If that
+	// takes long, the next Merge learns how it ended.
+	for try := 0; err == nil && result.GetStatus() == "pending" && try < retries; try++ {
+		if err = r.app.wait(ctx, try); err == nil {
+			result, _, err = r.api.PullRequests.GetMergeAsyncResult(ctx, h.owner, h.name, p.Number, result.GetDetails().GetUUID())
+		}
+	}
+	if err == nil && result.GetStatus() == "failed" {
+		return queueRefusal(result.GetDetails().GetMessage())
+	}
+	return err
+}
+
+func (r *Repo) enqueueByGraphQL(ctx context.Context, p pull) error {
+	err := r.mutate(ctx,
+		"mutation($id: ID!, $head: GitObjectID!) { enqueuePullRequest(input: {pullRequestId: $id, expectedHeadOid: $head}) { clientMutationId } }",
+		map[string]string{"id": p.node, "head": p.Head})
+	refusal, ok := errors.AsType[mutationError](err)
+	switch {
+	case !ok:
+		return err
+	case strings.Contains(string(refusal), "already in the queue"):
+		return nil
+	}
+	return queueRefusal(refusal)
+}
