@@ -42,7 +42,6 @@ func (r *Repo) Describe(ctx context.Context, p forge.Pull, title, body string) e
 // Ready takes a pull request out of draft. It gives forge.ErrStale if the pull
 // request was closed unmerged.
 func (r *Repo) Ready(ctx context.Context, p forge.Pull) (err error) {
-	defer func() { r.doubt(err) }()
 	known, current := r.open.recall(p.Number)
 	if known.node == "" {
 		if known, _, err = r.get(ctx, p.Number); err != nil {
@@ -51,7 +50,7 @@ func (r *Repo) Ready(ctx context.Context, p forge.Pull) (err error) {
 		current = true
 	}
 	if current && (known.State != forge.Open || !known.Draft) {
-		return unlessClosed(known)
+		return r.unlessClosed(known)
 	}
 	err = r.mutate(ctx, "mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }",
 		map[string]string{"id": known.node})
@@ -61,14 +60,17 @@ func (r *Repo) Ready(ctx context.Context, p forge.Pull) (err error) {
 		return nil
 	}
 	// It may have ended meanwhile, or only the answer was lost.
-	if now, _, again := r.get(ctx, p.Number); again == nil && (now.State != forge.Open || !now.Draft) {
-		return unlessClosed(now)
+	if now, _, again := r.get(ctx, p.Number); again != nil {
+		r.doubt(again)
+	} else if now.State != forge.Open || !now.Draft {
+		return r.unlessClosed(now)
 	}
 	return fmt.Errorf("marking #%d ready: %w", p.Number, err)
 }
 
-func unlessClosed(p pull) error {
+func (r *Repo) unlessClosed(p pull) error {
 	if p.State == forge.Closed {
+		r.doubt(forge.ErrStale)
 		return fmt.Errorf("#%d is closed: %w", p.Number, forge.ErrStale)
 	}
 	return nil
