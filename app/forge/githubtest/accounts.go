@@ -49,6 +49,7 @@ func (r *Repo) Uninstall() {
 
 func (s *Server) announce(in *installation, event string, payload object) {
 	payload["installation"], payload["sender"] = s.installationJSON(in), s.userJSON(in.owner)
+	payload["requester"] = nil
 	s.send(event, payload)
 }
 
@@ -78,17 +79,17 @@ func (r *Repo) getPermission(c *call) reply {
 	if role == "" {
 		role = "none"
 	}
-	return ok(object{"permission": permissionOf(role), "role_name": role, "user": r.s.userJSON(login)})
+	return ok(object{"permission": permissionOf(role), "role_name": role, "user": r.s.userJSON(login).with(object{"role_name": role})})
 }
 
-func (s *Server) getApp(*call) reply { return ok(appJSON(AppID)) }
+func (s *Server) getApp(*call) reply { return ok(s.appJSON(AppID)) }
 
 func (s *Server) getUser(c *call) reply {
 	login := c.PathValue("login")
 	if login != Bot && s.accounts[login] == 0 {
 		return notFound()
 	}
-	return ok(s.userJSON(login))
+	return ok(s.profileJSON(login))
 }
 
 func (s *Server) listInstallations(c *call) reply {

@@ -69,7 +69,7 @@ func (r *Repo) Rerun(login, head, name string) {
 // RerunAll presses "Re-run all checks" on the App's suite for a commit.
 func (r *Repo) RerunAll(login, head string) {
 	defer r.s.lock()()
-	r.emit("check_suite", login, object{"action": "rerequested", "check_suite": r.suiteJSON(AppID, head)})
+	r.emit("check_suite", login, object{"action": "rerequested", "check_suite": r.fullSuiteJSON(AppID, head)})
 }
 
 func (r *Repo) newest(head, name string) *Check {

@@ -75,13 +75,17 @@ func (r *Repo) comment(login string, number int, body string) *Comment {
 
 // emitComment marks a pull request as GitHub does, without saying its head.
 func (r *Repo) emitComment(action, sender string, c *Comment) {
-	issue := object{"number": c.Number, "state": "open"}
+	issue := r.plainIssueJSON(c.Number)
 	if p := r.findPull(c.Number); p != nil {
 		full := r.pullJSON(p)
 		issue["state"], issue["title"], issue["user"] = full["state"], full["title"], full["user"]
 		issue["pull_request"] = object{"url": full["url"], "html_url": full["html_url"], "merged_at": full["merged_at"]}
 	}
-	r.emit("issue_comment", sender, object{"action": action, "issue": issue, "comment": r.commentJSON(c)})
+	payload := object{"action": action, "issue": issue, "comment": r.commentJSON(c)}
+	if action == "edited" {
+		payload["changes"] = object{}
+	}
+	r.emit("issue_comment", sender, payload)
 }
 
 func (r *Repo) listComments(c *call) reply {
@@ -141,7 +145,7 @@ func (r *Repo) createReaction(c *call) reply {
 	if !c.decode(&in) || !slices.Contains([]string{"+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes"}, in.Content) {
 		return invalid("content is not a reaction")
 	}
-	reaction := object{"id": comment.ID, "content": in.Content, "user": r.s.userJSON(Bot)}
+	reaction := r.s.reactionJSON(comment, Bot, in.Content)
 	if slices.Contains(comment.Reactions, in.Content) {
 		return ok(reaction)
 	}
