@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"ork/app/forge"
 	"ork/app/forge/githubtest"
@@ -27,7 +28,7 @@ func TestPulls(t *testing.T) {
 	equal(t, "pulls", pulls, []forge.Pull{
 		{Number: 1, State: forge.Open, Title: "Try ork/g/1", Body: "Why.", Author: githubtest.Bot, Ours: true, Draft: true, Branch: "ork/g/1", Base: mainBranch, Head: ours.Head},
 		{Number: 3, State: forge.Open, Title: "ork/g/2", Author: "other[bot]", Branch: "ork/g/2", Base: mainBranch, Head: bots.Head},
-		{Number: 4, State: forge.Open, Title: "ork/g/3", Author: "ork", Fork: true, Branch: "ork/g/3", Base: mainBranch, Head: forked.Head},
+		{Number: 4, State: forge.Open, Title: "ork/g/3", Author: "ork", Fork: true, Branch: "ork/g/3", Base: mainBranch, Head: forked.Head, Pushed: time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)},
 	})
 	for _, p := range pulls {
 		w.wantMirrored(p.Head)
