@@ -17,6 +17,7 @@ func TestPulls(t *testing.T) {
 	closed := w.theirs("person", "abandoned")
 	w.remote.Close("person", closed.Number)
 	bots := w.theirs("other[bot]", "ork/g/2")
+	before := time.Now().Truncate(time.Second)
 	fork := w.remote.Fork("ork")
 	fork.Commit("ork", "ork/g/3", "From a fork", githubtest.Files{"f": "1"})
 	forked := w.remote.OpenPull(githubtest.Pull{Author: "ork", From: fork, Branch: "ork/g/3"})
@@ -25,10 +26,14 @@ func TestPulls(t *testing.T) {
 	w.Refresh()
 	pulls, err := w.Pulls(t.Context())
 	check(t, err)
+	pushed := pulls[len(pulls)-1].Pushed
+	if pushed.Before(before) || pushed.After(time.Now()) {
+		t.Errorf("the fork was pushed to at %v, and made after %v", pushed, before)
+	}
 	equal(t, "pulls", pulls, []forge.Pull{
 		{Number: 1, State: forge.Open, Title: "Try ork/g/1", Body: "Why.", Author: githubtest.Bot, Ours: true, Draft: true, Branch: "ork/g/1", Base: mainBranch, Head: ours.Head},
 		{Number: 3, State: forge.Open, Title: "ork/g/2", Author: "other[bot]", Branch: "ork/g/2", Base: mainBranch, Head: bots.Head},
-		{Number: 4, State: forge.Open, Title: "ork/g/3", Author: "ork", Fork: true, Branch: "ork/g/3", Base: mainBranch, Head: forked.Head, Pushed: time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)},
+		{Number: 4, State: forge.Open, Title: "ork/g/3", Author: "ork", Fork: true, Branch: "ork/g/3", Base: mainBranch, Head: forked.Head, Pushed: pushed},
 	})
 	for _, p := range pulls {
 		w.wantMirrored(p.Head)

@@ -6,8 +6,9 @@ import (
 
 // installation is the App on one owner's account.
 type installation struct {
-	id    int64
-	owner string
+	id        int64
+	owner     string
+	suspended bool
 }
 
 func (s *Server) install(r *Repo) {
@@ -86,7 +87,7 @@ func (s *Server) getApp(*call) reply { return ok(s.appJSON(AppID)) }
 
 func (s *Server) getUser(c *call) reply {
 	login := c.PathValue("login")
-	if login != Bot && s.accounts[login] == 0 {
+	if login != Bot && login != WorkflowBot && s.accounts[login] == 0 {
 		return notFound()
 	}
 	return ok(s.profileJSON(login))
@@ -98,6 +99,17 @@ func (s *Server) listInstallations(c *call) reply {
 		items = append(items, s.installationJSON(in))
 	}
 	return s.page(c, "", items)
+}
+
+func (s *Server) getInstallation(c *call) reply {
+	name := c.PathValue("owner") + "/" + c.PathValue("repo")
+	if r := s.renamedFrom(name); r != nil && r.installed {
+		return r.redirect(c, name)
+	}
+	if r := s.find(name); r != nil && r.installed {
+		return ok(s.installationJSON(s.installation(r.Installation)))
+	}
+	return notFound()
 }
 
 func (s *Server) listRepositories(c *call) reply {

@@ -1,6 +1,7 @@
 package githubtest
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -22,9 +23,10 @@ type call struct {
 }
 
 type reply struct {
-	status int
-	body   any
-	link   string
+	status   int
+	body     any
+	link     string
+	location string
 }
 
 type handler func(*call) reply
@@ -36,6 +38,7 @@ func (s *Server) route() *http.ServeMux {
 		"GET /app":               s.asApp(s.getApp),
 		"GET /app/installations": s.asApp(s.listInstallations),
 		"POST /app/installations/{id}/access_tokens": s.asApp(s.createToken),
+		"GET " + repo + "/installation":              s.asApp(s.getInstallation),
 
 		"GET /installation/repositories": s.asInstallation(s.listRepositories),
 		"GET /users/{login}":             s.asInstallation(s.getUser),
@@ -43,20 +46,30 @@ func (s *Server) route() *http.ServeMux {
 		"GET " + repo: s.inRepo((*Repo).getRepository),
 		"GET " + repo + "/collaborators/{login}/permission": s.inRepo((*Repo).getPermission),
 
-		"GET " + repo + "/pulls":            s.inRepo((*Repo).listPulls),
-		"POST " + repo + "/pulls":           s.inRepo((*Repo).createPull),
-		"GET " + repo + "/pulls/{id}":       s.inPull((*Repo).getPull),
-		"PATCH " + repo + "/pulls/{id}":     s.inPull((*Repo).updatePull),
-		"PUT " + repo + "/pulls/{id}/merge": s.inPull((*Repo).mergePull),
+		"GET " + repo + "/pulls":        s.needs(s.inRepo((*Repo).listPulls), "pull_requests"),
+		"POST " + repo + "/pulls":       s.needs(s.inRepo((*Repo).createPull), "pull_requests"),
+		"GET " + repo + "/pulls/{id}":   s.needs(s.inPull((*Repo).getPull), "pull_requests", "contents"),
+		"PATCH " + repo + "/pulls/{id}": s.needs(s.inPull((*Repo).updatePull), "pull_requests"),
 
-		"POST " + repo + "/check-runs":              s.inRepo((*Repo).createCheck),
-		"PATCH " + repo + "/check-runs/{id}":        s.inRepo((*Repo).updateCheck),
-		"GET " + repo + "/commits/{ref}/check-runs": s.inRepo((*Repo).listChecks),
+		"PUT " + repo + "/pulls/{id}/merge":              s.needs(s.inPull((*Repo).mergePull), "contents"),
+		"PUT " + repo + "/pulls/{id}/merge-async":        s.needs(s.inPull((*Repo).mergeAsync), "contents"),
+		"GET " + repo + "/pulls/{id}/merge-async/{uuid}": s.needs(s.inPull((*Repo).getMergeResult), "contents"),
 
-		"GET " + repo + "/issues/{id}/comments":            s.inRepo((*Repo).listComments),
-		"POST " + repo + "/issues/{id}/comments":           s.inRepo((*Repo).createComment),
-		"PATCH " + repo + "/issues/comments/{id}":          s.inRepo((*Repo).updateComment),
-		"POST " + repo + "/issues/comments/{id}/reactions": s.inRepo((*Repo).createReaction),
+		"POST " + repo + "/check-runs":              s.needs(s.inRepo((*Repo).createCheck), "checks"),
+		"PATCH " + repo + "/check-runs/{id}":        s.needs(s.inRepo((*Repo).updateCheck), "checks"),
+		"GET " + repo + "/commits/{ref}/check-runs": s.needs(s.inRepo((*Repo).listChecks), "checks"),
+		"POST " + repo + "/statuses/{ref}":          s.needs(s.inRepo((*Repo).createStatus), "statuses"),
+		"GET " + repo + "/commits/{ref}/statuses":   s.needs(s.inRepo((*Repo).listStatuses), "statuses"),
+
+		"GET " + repo + "/issues":        s.needs(s.inRepo((*Repo).listIssues), "issues"),
+		"POST " + repo + "/issues":       s.needs(s.inRepo((*Repo).createIssue), "issues"),
+		"PATCH " + repo + "/issues/{id}": s.needs(s.inRepo((*Repo).updateIssue), "issues"),
+
+		"GET " + repo + "/issues/comments":                 s.needs(s.inRepo((*Repo).listAllComments), "issues", "pull_requests"),
+		"GET " + repo + "/issues/{id}/comments":            s.needs(s.inRepo((*Repo).listComments), "issues", "pull_requests"),
+		"POST " + repo + "/issues/{id}/comments":           s.needs(s.inRepo((*Repo).createComment), "issues", "pull_requests"),
+		"PATCH " + repo + "/issues/comments/{id}":          s.needs(s.inRepo((*Repo).updateComment), "issues", "pull_requests"),
+		"POST " + repo + "/issues/comments/{id}/reactions": s.needs(s.inRepo((*Repo).createReaction), "issues", "pull_requests"),
 	}
 	maps.Copy(routes, s.protectionRoutes())
 	for pattern, h := range routes {
@@ -77,9 +90,33 @@ func (s *Server) endpoint(h handler) http.HandlerFunc {
 			return
 		}
 		defer s.lock()()
-		h(&call{Request: r, body: body}).write(w)
+		answer := h(&call{Request: r, body: body})
+		if r.Method == http.MethodGet && answer.status == http.StatusOK {
+			answer = s.conditional(w, r, answer)
+		}
+		answer.write(w)
 	}
 }
+
+// conditional tags an answer, and holds it back if the client has it already.
+// As on GitHub, a tag is good for one token only.
+func (s *Server) conditional(w http.ResponseWriter, r *http.Request, answer reply) reply {
+	body, err := json.Marshal(answer.body)
+	if err != nil {
+		s.t.Errorf("githubtest: encoding the answer to %s: %v", r.URL, err)
+	}
+	etag := fmt.Sprintf(`W/"%x"`, sha256.Sum256(append([]byte(r.Header.Get("Authorization")), body...)))
+	w.Header().Set("ETag", etag)
+	if r.Header.Get("If-None-Match") == etag {
+		s.traffic.notModified++
+		answer.status = http.StatusNotModified
+	}
+	answer.body = json.RawMessage(body)
+	return answer
+}
+
+// enterprise reports whether the call came by an Enterprise Server's path.
+func (c *call) enterprise() bool { return strings.HasPrefix(c.URL.Path, "/api/") }
 
 // decode reports whether the body fits v.
 func (c *call) decode(v any) bool { return len(c.body) == 0 || json.Unmarshal(c.body, v) == nil }
@@ -95,8 +132,13 @@ func (r reply) write(w http.ResponseWriter) {
 	if r.link != "" {
 		w.Header().Set("Link", r.link)
 	}
+	if r.location != "" {
+		w.Header().Set("Location", r.location)
+	}
 	w.WriteHeader(r.status)
-	_ = json.NewEncoder(w).Encode(r.body) // it fails only if the client has gone
+	if r.status != http.StatusNotModified {
+		_ = json.NewEncoder(w).Encode(r.body) // it fails only if the client has gone
+	}
 }
 
 func ok(body any) reply      { return reply{status: http.StatusOK, body: body} }

@@ -19,10 +19,14 @@ import (
 type token struct {
 	installation int64
 	only         []int64 // the repositories that it was narrowed to, if any
+	workflow     *Repo   // set, in place of those, for a workflow's token
 	expires      time.Time
 }
 
 func (t *token) reaches(r *Repo) bool {
+	if t.workflow != nil {
+		return r == t.workflow
+	}
 	return r != nil && r.installed && r.Installation == t.installation && (len(t.only) == 0 || slices.Contains(t.only, r.ID))
 }
 
@@ -63,6 +67,9 @@ func (s *Server) asInstallation(h handler) handler {
 		if c.token = s.liveToken(secret); c.token == nil || scheme != "token" && scheme != "Bearer" {
 			return refuse(http.StatusUnauthorized, "Bad credentials")
 		}
+		if s.suspended(c.token.installation) {
+			return refuse(http.StatusForbidden, suspendedMessage)
+		}
 		return h(c)
 	}
 }
@@ -70,9 +77,16 @@ func (s *Server) asInstallation(h handler) handler {
 // inRepo denies that a repository exists to a token that does not reach it.
 func (s *Server) inRepo(h func(*Repo, *call) reply) handler {
 	return s.asInstallation(func(c *call) reply {
-		r := s.find(c.PathValue("owner") + "/" + c.PathValue("repo"))
+		name := c.PathValue("owner") + "/" + c.PathValue("repo")
+		if r := s.renamedFrom(name); c.token.reaches(r) {
+			return r.redirect(c, name)
+		}
+		r := s.find(name)
 		if !c.token.reaches(r) {
 			return notFound()
+		}
+		if r.settings.Archived && c.Method != http.MethodGet {
+			return refuse(http.StatusForbidden, "Repository was archived so is read-only.")
 		}
 		return h(r, c)
 	})
@@ -127,8 +141,11 @@ func (s *Server) createToken(c *call) reply {
 	var in struct {
 		IDs []int64 `json:"repository_ids"`
 	}
-	if !slices.ContainsFunc(s.installations, func(i *installation) bool { return i.id == c.id() }) {
+	if s.installation(c.id()) == nil {
 		return notFound()
+	}
+	if s.suspended(c.id()) {
+		return refuse(http.StatusForbidden, suspendedMessage)
 	}
 	if !c.decode(&in) {
 		return invalid("repository_ids must be a list of integers")

@@ -52,6 +52,7 @@ func (r *Repo) PostCheck(c Check) int64 {
 		c.Status = "completed"
 	}
 	r.checks = append(r.checks, &c)
+	r.runQueue()
 	return c.ID
 }
 
@@ -81,8 +82,19 @@ func (r *Repo) newest(head, name string) *Check {
 	return nil
 }
 
+// newestChecks gives the newest of each App and name, newest first.
+func (r *Repo) newestChecks(head string) []Check {
+	var newest []Check
+	for _, run := range slices.Backward(r.checks) {
+		if run.Head == head && !slices.ContainsFunc(newest, func(o Check) bool { return o.App == run.App && o.Name == run.Name }) {
+			newest = append(newest, *run)
+		}
+	}
+	return newest
+}
+
 func (r *Repo) createCheck(c *call) reply {
-	run := &Check{App: AppID, Status: "queued"}
+	run := &Check{App: c.token.app(), Status: "queued"}
 	var in struct {
 		Head string `json:"head_sha"`
 	}
@@ -104,7 +116,7 @@ func (r *Repo) updateCheck(c *call) reply {
 		return notFound()
 	}
 	run := *r.checks[i]
-	if run.App != AppID {
+	if run.App != c.token.app() {
 		return refuse(http.StatusForbidden, "Invalid app_id: the check run can only be modified by the App that created it.")
 	}
 	if err := run.apply(c); err != nil {
@@ -119,6 +131,7 @@ func (r *Repo) updateCheck(c *call) reply {
 
 func (r *Repo) emitCheck(action string, run *Check) {
 	r.emit("check_run", Bot, object{"action": action, "check_run": r.checkJSON(run)})
+	r.runQueue()
 }
 
 // apply takes the fields that a call gives. A completed run silently stays so.

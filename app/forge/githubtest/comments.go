@@ -3,6 +3,7 @@ package githubtest
 import (
 	"slices"
 	"strings"
+	"time"
 )
 
 // maxBody is the limit on a comment or a description. GitHub speaks of
@@ -16,13 +17,8 @@ type Comment struct {
 	Author, Body string
 	Edits        int
 	Reactions    []string // the App's
-}
 
-// OpenIssue opens an issue and returns its number.
-func (r *Repo) OpenIssue() int {
-	defer r.s.lock()()
-	r.lastNumber++
-	return r.lastNumber
+	created, updated time.Time
 }
 
 // Comment comments on an issue or a pull request, and returns the comment's id.
@@ -37,12 +33,23 @@ func (r *Repo) Comment(login string, number int, body string) int64 {
 // DeleteComment deletes anybody's comment.
 func (r *Repo) DeleteComment(login string, id int64) {
 	defer r.s.lock()()
-	gone := r.findComment(id)
-	if gone == nil {
+	gone := r.mustComment(id)
+	r.comments = slices.DeleteFunc(r.comments, func(c *Comment) bool { return c == gone })
+	r.emitComment("deleted", login, gone, nil)
+}
+
+// EditComment edits anybody's comment, as any writer can.
+func (r *Repo) EditComment(login string, id int64, body string) {
+	defer r.s.lock()()
+	r.edit(login, r.mustComment(id), body)
+}
+
+func (r *Repo) mustComment(id int64) *Comment {
+	c := r.findComment(id)
+	if c == nil {
 		r.s.t.Fatalf("githubtest: %s has no comment %d", r.fullName(), id)
 	}
-	r.comments = slices.DeleteFunc(r.comments, func(c *Comment) bool { return c == gone })
-	r.emitComment("deleted", login, gone)
+	return c
 }
 
 // Comments returns the comments on an issue or a pull request, oldest first.
@@ -57,8 +64,6 @@ func (r *Repo) Comments(number int) []Comment {
 	return comments
 }
 
-func (r *Repo) hasIssue(number int64) bool { return number > 0 && number <= int64(r.lastNumber) }
-
 func (r *Repo) findComment(id int64) *Comment {
 	if i := slices.IndexFunc(r.comments, func(c *Comment) bool { return c.ID == id }); i >= 0 {
 		return r.comments[i]
@@ -67,25 +72,44 @@ func (r *Repo) findComment(id int64) *Comment {
 }
 
 func (r *Repo) comment(login string, number int, body string) *Comment {
-	c := &Comment{ID: r.s.newID(), Number: number, Author: login, Body: body}
+	c := &Comment{ID: r.s.newID(), Number: number, Author: login, Body: body, created: time.Now()}
+	c.updated = c.created
 	r.comments = append(r.comments, c)
-	r.emitComment("created", login, c)
+	r.emitComment("created", login, c, nil)
 	return c
 }
 
-// emitComment marks a pull request as GitHub does, without saying its head.
-func (r *Repo) emitComment(action, sender string, c *Comment) {
-	issue := r.plainIssueJSON(c.Number)
-	if p := r.findPull(c.Number); p != nil {
-		full := r.pullJSON(p)
-		issue["state"], issue["title"], issue["user"] = full["state"], full["title"], full["user"]
-		issue["pull_request"] = object{"url": full["url"], "html_url": full["html_url"], "merged_at": full["merged_at"]}
+// edit dates the change a second after the comment at least, as GitHub's times
+// go no finer and a test is quicker than any person.
+func (r *Repo) edit(login string, c *Comment, body string) {
+	changes := object{"body": object{"from": c.Body}}
+	c.Body, c.updated = body, c.created.Add(max(time.Since(c.created), time.Second))
+	c.Edits++
+	r.emitComment("edited", login, c, object{"changes": changes})
+}
+
+func (r *Repo) emitComment(action, sender string, c *Comment, more object) {
+	r.emit("issue_comment", sender, object{"action": action, "issue": r.issueJSON(c.Number), "comment": r.commentJSON(c)}.with(more))
+}
+
+// listAllComments heeds the direction only along with a sort, as GitHub does.
+func (r *Repo) listAllComments(c *call) reply {
+	query := c.URL.Query()
+	since, _ := time.Parse(time.RFC3339, query.Get("since")) // without one, all time
+	comments := slices.Clone(r.comments)
+	if query.Get("sort") == "updated" {
+		slices.SortStableFunc(comments, func(a, b *Comment) int { return a.updated.Compare(b.updated) })
 	}
-	payload := object{"action": action, "issue": issue, "comment": r.commentJSON(c)}
-	if action == "edited" {
-		payload["changes"] = object{}
+	if query.Has("sort") && query.Get("direction") == "desc" {
+		slices.Reverse(comments)
 	}
-	r.emit("issue_comment", sender, payload)
+	var items []object
+	for _, comment := range comments {
+		if !comment.updated.Before(since) {
+			items = append(items, r.commentJSON(comment))
+		}
+	}
+	return r.s.page(c, "", items)
 }
 
 func (r *Repo) listComments(c *call) reply {
@@ -117,7 +141,7 @@ func (r *Repo) createComment(c *call) reply {
 	if !fits {
 		return invalid(badBody)
 	}
-	return created(r.commentJSON(r.comment(Bot, int(c.id()), body)))
+	return created(r.commentJSON(r.comment(c.token.login(), int(c.id()), body)))
 }
 
 // updateComment lets the App edit anybody's comment, as any writer can.
@@ -130,9 +154,7 @@ func (r *Repo) updateComment(c *call) reply {
 	if !fits {
 		return invalid(badBody)
 	}
-	comment.Body = body
-	comment.Edits++
-	r.emitComment("edited", Bot, comment)
+	r.edit(c.token.login(), comment, body)
 	return ok(r.commentJSON(comment))
 }
 
@@ -145,7 +167,7 @@ func (r *Repo) createReaction(c *call) reply {
 	if !c.decode(&in) || !slices.Contains([]string{"+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes"}, in.Content) {
 		return invalid("content is not a reaction")
 	}
-	reaction := r.s.reactionJSON(comment, Bot, in.Content)
+	reaction := r.s.reactionJSON(comment, c.token.login(), in.Content)
 	if slices.Contains(comment.Reactions, in.Content) {
 		return ok(reaction)
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 	"unicode/utf8"
 )
@@ -25,8 +24,8 @@ type Pull struct {
 	Head        string
 	MergeCommit string
 
-	id    int64
-	ended time.Time
+	id                      int64
+	created, updated, ended time.Time
 }
 
 // OpenPull opens a pull request and returns it.
@@ -75,6 +74,59 @@ func (r *Repo) Ready(login string, number int) {
 	r.ready(login, r.mustPull(number))
 }
 
+// ToDraft turns a pull request into a draft.
+func (r *Repo) ToDraft(login string, number int) {
+	defer r.s.lock()()
+	if p := r.mustPull(number); !p.Draft {
+		p.Draft = true
+		r.emitPull("converted_to_draft", login, p, nil)
+		r.runQueue()
+	}
+}
+
+// Retarget gives an open pull request another base.
+func (r *Repo) Retarget(login string, number int, base string) {
+	defer r.s.lock()()
+	p := r.mustPull(number)
+	if p.Base == base {
+		return
+	}
+	moved := *p
+	moved.Base = base
+	if err := r.mayOpen(&moved); err != nil || p.State != "open" {
+		r.s.t.Fatalf("githubtest: retargeting #%d, which is %s: %v", number, p.State, err)
+	}
+	changes := object{"base": object{"ref": object{"from": p.Base}, "sha": object{"from": r.branches[p.Base]}}}
+	p.Base = base
+	r.emitPull("edited", login, p, object{"changes": changes})
+	r.runQueue()
+}
+
+// UpdateBranch presses "Update branch", which merges the base into the head, and
+// returns the head afterwards. That is "" if there is no such button, because
+// the two conflict or the pull request has ended.
+func (r *Repo) UpdateBranch(login string, number int) (head string) {
+	defer r.s.lock()()
+	p := r.mustPull(number)
+	base := r.branches[p.Base]
+	if p.State != "open" {
+		return ""
+	}
+	if r.contains(p.Head, base) {
+		return p.Head
+	}
+	head, err := r.combine(login, p.Head, base, fmt.Sprintf("Merge branch '%s' into %s", p.Base, p.Branch), p.Head, base)
+	if err != nil {
+		return ""
+	}
+	if p.From != nil {
+		p.From.git("fetch", "--quiet", r.Dir, head)
+	}
+	r.source(p).git("update-ref", "refs/heads/"+p.Branch, head, p.Head)
+	r.source(p).sync(login)
+	return head
+}
+
 func (r *Repo) findPull(number int) *Pull {
 	if i := slices.IndexFunc(r.pulls, func(p *Pull) bool { return p.Number == number }); i >= 0 {
 		return r.pulls[i]
@@ -104,6 +156,7 @@ func (r *Repo) open(p *Pull) error {
 	}
 	r.lastNumber++
 	p.id, p.Number, p.State, p.Head = r.s.newID(), r.lastNumber, "open", head
+	p.created = time.Now()
 	r.pulls = append(r.pulls, p)
 	r.emitPull("opened", p.Author, p, nil)
 	return nil
@@ -149,12 +202,14 @@ func (r *Repo) followPushes(sender string) {
 			r.emitPull("synchronize", sender, p, object{"before": before, "after": p.Head})
 		}
 	}
+	r.runQueue()
 }
 
 func (r *Repo) close(sender string, p *Pull) {
 	if p.State == "open" {
 		p.State, p.ended = "closed", time.Now()
 		r.emitPull("closed", sender, p, nil)
+		r.runQueue()
 	}
 }
 
@@ -178,90 +233,10 @@ func (r *Repo) ready(sender string, p *Pull) {
 }
 
 func (r *Repo) emitPull(action, sender string, p *Pull, more object) {
+	p.updated = time.Now()
 	payload := object{"action": action, "number": p.Number, "pull_request": r.fullPullJSON(p)}
 	maps.Copy(payload, more)
 	r.emit("pull_request", sender, payload)
-}
-
-func (r *Repo) getPull(p *Pull, _ *call) reply { return ok(r.fullPullJSON(p)) }
-
-func (r *Repo) listPulls(c *call) reply {
-	query := c.URL.Query()
-	state, head, base := cmp.Or(query.Get("state"), "open"), query.Get("head"), query.Get("base")
-	var items []object
-	for _, p := range slices.Backward(r.pulls) {
-		// GitHub ignores a head that does not name its owner.
-		if (state == "all" || state == apiState(p)) && (base == "" || base == p.Base) &&
-			(!strings.Contains(head, ":") || head == r.label(p)) {
-			items = append(items, r.pullJSON(p))
-		}
-	}
-	if query.Get("direction") == "asc" {
-		slices.Reverse(items)
-	}
-	return r.s.page(c, "", items)
-}
-
-func (r *Repo) createPull(c *call) reply {
-	var in struct {
-		Title, Body, Head, Base string
-		Draft                   bool
-	}
-	if !c.decode(&in) {
-		return invalid("a field has the wrong type")
-	}
-	p := &Pull{Author: Bot, Branch: strings.TrimPrefix(in.Head, r.Owner+":"), Base: in.Base, Title: in.Title, Body: in.Body, Draft: in.Draft}
-	if err := r.open(p); err != nil {
-		return invalid(err.Error())
-	}
-	return created(r.fullPullJSON(p))
-}
-
-// updatePull has no field for draft, as GitHub's has none.
-func (r *Repo) updatePull(p *Pull, c *call) reply {
-	in := struct{ Title, Body, State string }{p.Title, p.Body, apiState(p)}
-	if !c.decode(&in) || in.State != "open" && in.State != "closed" {
-		return invalid("a field has the wrong type or value")
-	}
-	if err := checkText(in.Title, in.Body); err != nil {
-		return invalid(err.Error())
-	}
-	if in.State == "closed" {
-		r.close(Bot, p)
-	} else if p.State != "open" {
-		if err := r.reopen(Bot, p); err != nil {
-			return invalid(err.Error())
-		}
-	}
-	if in.Title != p.Title || in.Body != p.Body {
-		changes := object{"title": object{"from": p.Title}, "body": object{"from": p.Body}}
-		p.Title, p.Body = in.Title, in.Body
-		r.emitPull("edited", Bot, p, object{"changes": changes})
-	}
-	return ok(r.fullPullJSON(p))
-}
-
-// graphQL knows one mutation. Like GitHub, it reports errors with status 200.
-func (s *Server) graphQL(c *call) reply {
-	const mutation = "markPullRequestReadyForReview"
-	var in struct {
-		Query     string
-		Variables struct{ ID string }
-	}
-	if !c.decode(&in) || !strings.Contains(strings.ReplaceAll(in.Query, " ", ""), mutation+"(input:{pullRequestId:$id})") {
-		return ok(object{"errors": []object{{"message": "The stand-in knows only " + mutation + "(input: {pullRequestId: $id})."}}})
-	}
-	for _, r := range s.repos {
-		for _, p := range r.pulls {
-			if pullNode(p) == in.Variables.ID && c.token.reaches(r) {
-				r.ready(Bot, p)
-				return ok(object{"data": object{mutation: object{"pullRequest": object{"isDraft": false}}}})
-			}
-		}
-	}
-	return ok(object{"data": object{mutation: nil}, "errors": []object{{
-		"type": "NOT_FOUND", "message": "Could not resolve to a node with the global id of '" + in.Variables.ID + "'",
-	}}})
 }
 
 func pullNode(p *Pull) string { return fmt.Sprint("PR_", p.id) }

@@ -30,16 +30,24 @@ type Repo struct {
 	// Dir is the bare repository. Change it only through the methods.
 	Dir string
 
-	s          *Server
-	parent     *Repo
-	installed  bool
-	branches   map[string]string // as last announced
-	protection protection
-	roles      map[string]string
-	lastNumber int // issues and pull requests share one sequence
-	pulls      []*Pull
-	checks     []*Check
-	comments   []*Comment
+	s               *Server
+	parent          *Repo
+	installed       bool
+	branches        map[string]string // as last announced
+	protection      protection
+	roles           map[string]string
+	lastNumber      int // issues and pull requests share one sequence
+	pulls           []*Pull
+	checks          []*Check
+	comments        []*Comment
+	issues          []*Issue
+	statuses        []Status
+	merges          []Merge
+	queue           mergeQueue
+	listed          []*Pull // what lists give in place of pulls, while they lag
+	settings        Settings
+	formerly        []string // full names, in lower case
+	created, pushed time.Time
 }
 
 // CreateRepo creates "owner/name" with one commit on Main, and installs the App.
@@ -68,7 +76,7 @@ func (s *Server) newRepo(fullName string) *Repo {
 	}
 	r := &Repo{
 		ID: s.newID(), Owner: owner, Name: name, s: s,
-		roles: map[string]string{owner: "admin"},
+		roles: map[string]string{owner: "admin"}, created: time.Now(),
 	}
 	r.Dir = filepath.Join(s.dir, fmt.Sprint(r.ID, ".git"))
 	r.git("init", "--quiet", "--bare", "--template=", "--initial-branch="+Main)
@@ -160,6 +168,7 @@ func (r *Repo) sync(sender string) {
 	maps.Copy(either, before)
 	for _, branch := range slices.Sorted(maps.Keys(either)) {
 		if before[branch] != now[branch] {
+			r.pushed = time.Now()
 			r.emit("push", sender, r.pushJSON(sender, branch, before[branch], now[branch]))
 		}
 	}

@@ -6,8 +6,8 @@
 // plays the people through the methods of Repo.
 //
 // It follows GitHub's documented behaviour for the calls that ork makes, and
-// answers 404 to all others. It has no rate limits, reviews or merge queues,
-// and does not check the App's permissions.
+// answers 404 to all others. It has no reviews, and a rate limit only when a
+// test asks for one.
 package githubtest
 
 import (
@@ -58,6 +58,7 @@ type Server struct {
 	repos         []*Repo
 	installations []*installation
 	tokens        map[string]*token
+	permissions   map[string]string // the App's
 	pageSize      int
 	traffic       traffic
 	outbox        outbox
@@ -71,14 +72,15 @@ func New(t testing.TB) *Server {
 		t.Fatal(err)
 	}
 	s := &Server{
-		PrivateKey: pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}),
-		t:          t,
-		dir:        t.TempDir(),
-		key:        &key.PublicKey,
-		lastID:     1000,
-		accounts:   map[string]int64{},
-		tokens:     map[string]*token{},
-		pageSize:   100,
+		PrivateKey:  pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}),
+		t:           t,
+		dir:         t.TempDir(),
+		key:         &key.PublicKey,
+		lastID:      1000,
+		accounts:    map[string]int64{},
+		tokens:      map[string]*token{},
+		permissions: appPermissions(),
+		pageSize:    100,
 	}
 	if err := os.WriteFile(s.keyFile(), s.PrivateKey, 0o600); err != nil {
 		t.Fatal(err)

@@ -43,7 +43,7 @@ func (s *Server) installationJSON(in *installation) object {
 	url := fmt.Sprint(s.URL, "/app/installations/", in.id)
 	// GitHub's description has the account be a user and an enterprise at once.
 	account := s.userJSON(in.owner).with(object{"name": in.owner, "slug": in.owner, "created_at": longAgo, "updated_at": longAgo})
-	return object{
+	o := object{
 		"id": in.id, "account": account, "app_id": AppID, "app_slug": appSlug,
 		"repository_selection": "selected", "target_id": s.accountID(in.owner), "target_type": "User",
 		"permissions": appPermissions(), "events": appEvents(), "single_file_name": nil,
@@ -51,6 +51,10 @@ func (s *Server) installationJSON(in *installation) object {
 		"html_url":   fmt.Sprint(s.URL, "/settings/installations/", in.id),
 		"created_at": longAgo, "updated_at": longAgo, "suspended_at": nil, "suspended_by": nil,
 	}
+	if in.suspended {
+		o["suspended_at"], o["suspended_by"] = longAgo, s.userJSON(in.owner)
+	}
+	return o
 }
 
 func (s *Server) appJSON(id int64) object {
@@ -65,8 +69,8 @@ func (s *Server) appJSON(id int64) object {
 	}
 }
 
-func appPermissions() object {
-	return object{
+func appPermissions() map[string]string {
+	return map[string]string{
 		"checks": "write", "contents": "write", "issues": "write", "merge_queues": "read", "metadata": "read",
 		"pull_requests": "write", "statuses": "write",
 	}
@@ -83,10 +87,10 @@ func (r *Repo) briefJSON() object {
 func (r *Repo) repoJSON() object {
 	url := r.apiURL()
 	return r.briefJSON().with(object{
-		"owner": r.s.userJSON(r.Owner), "fork": r.parent != nil, "default_branch": Main, "archived": false, "disabled": false,
+		"owner": r.s.userJSON(r.Owner), "fork": r.parent != nil, "default_branch": Main, "archived": r.settings.Archived, "disabled": false,
 		"visibility": "private", "description": nil, "homepage": nil, "language": nil, "license": nil, "topics": []string{},
-		"created_at": longAgo, "updated_at": longAgo, "pushed_at": longAgo,
-		"has_issues": true, "has_projects": false, "has_wiki": false, "has_pages": false, "has_downloads": false, "has_discussions": false,
+		"created_at": stamp(r.created), "updated_at": stamp(r.created), "pushed_at": stamp(r.pushed),
+		"has_issues": !r.settings.NoIssues, "has_projects": false, "has_wiki": false, "has_pages": false, "has_downloads": false, "has_discussions": false,
 		"size": 0, "forks": 0, "forks_count": 0, "network_count": 0, "open_issues": 0, "open_issues_count": 0,
 		"stargazers_count": 0, "subscribers_count": 0, "watchers": 0, "watchers_count": 0,
 

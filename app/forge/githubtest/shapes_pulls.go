@@ -18,7 +18,7 @@ func (r *Repo) pullJSON(p *Pull) object {
 		"id": p.id, "node_id": pullNode(p), "number": p.Number, "state": apiState(p), "draft": p.Draft,
 		"title": p.Title, "body": orNull(p.Body), "user": r.s.userJSON(p.Author), "author_association": "NONE",
 		"head": side(r.source(p), p.Branch, p.Head), "base": side(r, p.Base, r.branches[p.Base]),
-		"created_at": longAgo, "updated_at": longAgo, "closed_at": nil, "merged_at": nil,
+		"created_at": stamp(p.created), "updated_at": stamp(p.updated), "closed_at": nil, "merged_at": nil,
 		// Until the merge this names a test commit, on which nothing may rely.
 		"merge_commit_sha": cmp.Or(p.MergeCommit, strings.Repeat("7e57", 10)),
 
@@ -51,28 +51,16 @@ func (r *Repo) fullPullJSON(p *Pull) object {
 	})
 }
 
-// plainIssueJSON is an open issue with nothing to it but its number.
-func (r *Repo) plainIssueJSON(number int) object {
-	url := fmt.Sprint(r.apiURL(), "/issues/", number)
-	return object{
-		"id": r.ID*1e6 + int64(number), "node_id": fmt.Sprint("I_", r.ID, "_", number), "number": number, "state": "open",
-		"title": fmt.Sprint("Issue ", number), "body": nil, "user": r.s.userJSON(r.Owner), "author_association": "NONE",
-		"assignee": nil, "assignees": []object{}, "labels": []object{}, "milestone": nil, "locked": false, "active_lock_reason": nil,
-		"comments": 0, "reactions": reactionsJSON(url), "created_at": longAgo, "updated_at": longAgo, "closed_at": nil,
-		"url": url, "html_url": fmt.Sprint(r.htmlURL(), "/issues/", number), "repository_url": r.apiURL(),
-		"comments_url": url + "/comments", "events_url": url + "/events", "labels_url": url + "/labels{/name}",
-	}
-}
-
 // commentJSON gives everybody the association NONE, which even a writer can
 // have: it says nothing about permission.
 func (r *Repo) commentJSON(c *Comment) object {
 	url := fmt.Sprint(r.apiURL(), "/issues/comments/", c.ID)
 	return object{
 		"id": c.ID, "node_id": fmt.Sprint("IC_", c.ID), "body": c.Body, "user": r.s.userJSON(c.Author), "author_association": "NONE",
-		"performed_via_github_app": nil, "reactions": reactionsJSON(url, c.Reactions...), "created_at": longAgo, "updated_at": longAgo,
+		"performed_via_github_app": nil, "reactions": reactionsJSON(url, c.Reactions...),
+		"created_at": stamp(c.created), "updated_at": stamp(c.updated),
 		"url": url, "issue_url": fmt.Sprint(r.apiURL(), "/issues/", c.Number),
-		"html_url": fmt.Sprint(r.htmlURL(), "/issues/", c.Number, "#issuecomment-", c.ID),
+		"html_url": fmt.Sprint(r.pageOf(c.Number), "#issuecomment-", c.ID),
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -30,39 +31,37 @@ func (s *Server) serveGit(w http.ResponseWriter, req *http.Request) {
 		http.Error(w, "Invalid username or token.", http.StatusUnauthorized)
 		return
 	}
-	if !t.reaches(r) {
+	level := "read"
+	if service == "git-receive-pack" {
+		level = "write"
+	}
+	switch moved := s.renamedFrom(fullName); {
+	case t.reaches(moved):
+		http.Redirect(w, req, moved.CloneURL()+strings.TrimPrefix(req.URL.RequestURI(), "/"+fullName+".git"), http.StatusMovedPermanently)
+	case !t.reaches(r):
 		http.Error(w, "Repository not found.", http.StatusNotFound)
-		return
+	case s.suspended(t.installation) || !s.permits(t, "contents", level) || r.settings.Archived && level == "write":
+		http.Error(w, "Permission denied to "+t.login()+".", http.StatusForbidden)
+	case advertise:
+		w.Header().Set("Content-Type", "application/x-"+service+"-advertisement")
+		fmt.Fprint(w, packet("# service="+service+"\n"), "0000")
+		_, _ = w.Write(r.speak(req, service, nil, "--advertise-refs"))
+	case level == "write":
+		w.Header().Set("Content-Type", "application/x-git-receive-pack-result")
+		_, _ = w.Write(r.receive(t, body))
+	default:
+		w.Header().Set("Content-Type", "application/x-git-upload-pack-result")
+		_, _ = w.Write(r.speak(req, service, body))
 	}
+}
 
-	// Git refuses a push to a hidden ref. A protected branch is hidden only from
-	// the push itself, so that the client still learns where it stands.
-	pushing := service == "git-receive-pack" && !advertise
-	args := []string{"-c", "receive.hideRefs=refs/pull"}
-	if pushing {
-		for branch := range r.branches {
-			if r.policy(branch, Bot).noPush {
-				args = append(args, "-c", "receive.hideRefs=refs/heads/"+branch)
-			}
-		}
-	}
-	args = append(args, strings.TrimPrefix(service, "git-"), "--stateless-rpc")
-	var out bytes.Buffer
-	kind := "result"
-	if advertise {
-		args, kind = append(args, "--advertise-refs"), "advertisement"
-		banner := "# service=" + service + "\n"
-		fmt.Fprintf(&out, "%04x%s0000", len(banner)+4, banner)
-	}
-	cmd := r.command(append(args, r.Dir)...)
+// speak has git itself answer a request.
+func (r *Repo) speak(req *http.Request, service string, body []byte, flags ...string) []byte {
+	cmd := r.command(slices.Concat([]string{strings.TrimPrefix(service, "git-"), "--stateless-rpc"}, flags, []string{r.Dir})...)
 	cmd.Env = append(cmd.Env, "GIT_PROTOCOL="+req.Header.Get("Git-Protocol"))
-	cmd.Stdin, cmd.Stdout = bytes.NewReader(body), &out
-	_ = cmd.Run() // the protocol itself tells the client what went wrong
-	if pushing {
-		r.sync(Bot)
-	}
-	w.Header().Set("Content-Type", "application/x-"+service+"-"+kind)
-	_, _ = out.WriteTo(w)
+	cmd.Stdin = bytes.NewReader(body)
+	out, _ := cmd.Output() // the protocol itself tells the client what went wrong
+	return out
 }
 
 func readGitBody(req *http.Request) ([]byte, error) {

@@ -5,21 +5,27 @@ import (
 	"net/http/httptest"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 )
 
 // traffic records requests, each as "METHOD /path", and tampers with them.
 type traffic struct {
-	seen   []string
-	faults []fault
-	down   bool
+	seen        []string
+	faults      []fault
+	down        bool
+	chaos       func(request string) (status int, act bool)
+	limited     time.Time // until
+	notModified int
 }
 
 type fault struct {
 	match  *regexp.Regexp
 	before func()
-	status int  // if not 0, the answer in place of the true one
-	act    bool // whether the request takes effect
+	status int       // if not 0, the answer in place of the true one
+	act    bool      // whether the request takes effect
+	reset  time.Time // of the rate limit, if that is the fault
 }
 
 // Requests counts the requests so far that match a pattern. Here and below, a
@@ -32,6 +38,13 @@ func (s *Server) Requests(pattern string) int {
 // APICalls counts the requests so far other than git's.
 func (s *Server) APICalls() int {
 	return s.count(func(request string) bool { return !isGit(request) })
+}
+
+// NotModified counts those of the APICalls that got 304, which on GitHub costs
+// none of the rate limit.
+func (s *Server) NotModified() int {
+	defer s.lock()()
+	return s.traffic.notModified
 }
 
 func (s *Server) count(match func(string) bool) (n int) {
@@ -66,6 +79,22 @@ func (s *Server) SetDown(down bool) {
 	s.traffic.down = down
 }
 
+// RateLimit refuses every API call, but not git, until a time, which GitHub
+// rounds up to a second.
+func (s *Server) RateLimit(until time.Time) {
+	defer s.lock()()
+	s.traffic.limited = until.Add(time.Second - 1).Truncate(time.Second)
+}
+
+// SetFaults has f decide the fate of every request that meets no other fault. A
+// status other than 0 replaces the answer, and act then says whether the request
+// takes effect all the same. Calls of f never overlap, and f must not call the
+// methods of Server or Repo. A nil f ends it.
+func (s *Server) SetFaults(f func(request string) (status int, act bool)) {
+	defer s.lock()()
+	s.traffic.chaos = f
+}
+
 // inject fails the test if the fault is never met, as it then proved nothing.
 func (s *Server) inject(pattern string, f fault) {
 	f.match = regexp.MustCompile(pattern)
@@ -87,13 +116,20 @@ func (s *Server) admit(request string) fault {
 	if t.down {
 		return fault{status: http.StatusServiceUnavailable}
 	}
+	if time.Now().Before(t.limited) && !isGit(request) {
+		return fault{status: http.StatusForbidden, reset: t.limited}
+	}
 	for i, f := range t.faults {
 		if f.match.MatchString(request) {
 			t.faults = slices.Delete(t.faults, i, i+1)
 			return f
 		}
 	}
-	return fault{act: true}
+	var f fault
+	if t.chaos != nil {
+		f.status, f.act = t.chaos(request)
+	}
+	return f
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
@@ -108,7 +144,13 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	if f.act {
 		s.dispatch(httptest.NewRecorder(), r)
 	}
-	refuse(f.status, http.StatusText(f.status)).write(w)
+	message := http.StatusText(f.status)
+	if !f.reset.IsZero() {
+		message = "API rate limit exceeded for installation."
+		w.Header().Set("X-RateLimit-Remaining", "0")
+		w.Header().Set("X-RateLimit-Reset", strconv.FormatInt(f.reset.Unix(), 10))
+	}
+	refuse(f.status, message).write(w)
 }
 
 func (s *Server) dispatch(w http.ResponseWriter, r *http.Request) {

@@ -93,7 +93,7 @@ func (s *Server) Redeliver(guid string) int {
 }
 
 func (r *Repo) emit(event, sender string, payload object) {
-	if !r.installed {
+	if !r.installed || r.s.suspended(r.Installation) {
 		return
 	}
 	payload["repository"], payload["sender"] = r.repoJSON(), r.s.userJSON(sender)
