@@ -84,7 +84,7 @@ func (f follower) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp, err := f.next.RoundTrip(req)
 	root := f.repo.app.root.Path
 	parts := strings.SplitN(strings.TrimPrefix(req.URL.EscapedPath(), root), "/", 4)
-	if err != nil || len(parts) < 4 || parts[0] != "repos" || !mayHaveLeft(resp) {
+	if err != nil || len(parts) < 4 || parts[0] != "repos" || !mayHaveLeft(resp.StatusCode) {
 		return resp, err
 	}
 	f.repo.Relocate()
@@ -104,12 +104,8 @@ func (f follower) RoundTrip(req *http.Request) (*http.Response, error) {
 	return f.next.RoundTrip(again)
 }
 
-func mayHaveLeft(resp *http.Response) bool {
-	switch resp.StatusCode {
-	case http.StatusMovedPermanently, http.StatusTemporaryRedirect, http.StatusPermanentRedirect, http.StatusNotFound:
-		return true
-	case http.StatusForbidden:
-		return says(resp, "archived") || says(resp, "suspended")
-	}
-	return false
+// mayHaveLeft takes in 403, which a repository gives once it is archived, and a
+// public one that has taken this one's former name.
+func mayHaveLeft(status int) bool {
+	return status/100 == 3 && status != http.StatusNotModified || status == http.StatusNotFound || status == http.StatusForbidden
 }

@@ -8,7 +8,6 @@ import (
 
 	"ork/app/forge"
 	"ork/app/forge/githubtest"
-	"ork/checks/gate"
 )
 
 func TestPulls(t *testing.T) {
@@ -114,94 +113,67 @@ func TestReady(t *testing.T) {
 	equal(t, "mutations", w.hub.Requests("graphql"), 2)
 }
 
-const mergeCall = "PUT .*/merge"
+func TestProposeAgainAndReady(t *testing.T) {
+	w := newWorld(t)
+	first := w.propose()
+	check(t, w.Close(t.Context(), first))
+	again := proposal(first.Branch)
+	again.After, again.Ready = first.Number, true
+	for range 2 {
+		p, err := w.Propose(t.Context(), again)
+		check(t, err)
+		if p.Number != 2 || p.Draft || p.State != forge.Open {
+			t.Errorf("got %+v", p)
+		}
+		w.restart()
+	}
+}
 
-// mergeable returns a world with a pull request that a protected main will take.
-func mergeable(t *testing.T) (w *world, p forge.Pull, base string) {
-	t.Helper()
-	w = newWorld(t)
-	w.remote.Protect(mainBranch, "ork/gate")
-	p = w.propose()
+func TestProposeWhereThereAreNoDrafts(t *testing.T) {
+	w := newWorld(t)
+	w.remote.Configure(githubtest.Settings{NoDrafts: true})
+	p := w.propose()
+	equal(t, "draft", p.Draft, false)
+	equal(t, "calls to make it ready", w.calls(func() { check(t, w.Ready(t.Context(), p)) }), 0)
+}
+
+func TestReadyAfterAPersonsChange(t *testing.T) {
+	w := newWorld(t)
+	p := w.propose()
+	w.hub.LoseNextReply("POST /graphql")
 	check(t, w.Ready(t.Context(), p))
-	w.report(p, gate.Passed, "Faster")
-	return w, p, w.remote.Tip(mainBranch)
+
+	w.remote.ToDraft("acme", p.Number)
+	w.Refresh()
+	equal(t, "calls", w.calls(func() { check(t, w.Ready(t.Context(), p)) }), 1)
+	equal(t, "draft", w.remote.Pull(p.Number).Draft, false)
+
+	w.remote.ToDraft("acme", p.Number)
+	w.remote.Close("acme", p.Number)
+	w.Refresh()
+	wantIs(t, w.Ready(t.Context(), p), forge.ErrStale)
 }
 
-func TestMergeKeepsItsMessage(t *testing.T) {
-	for _, message := range []string{"Merge g/1\n\n# Faster.\n\nOrk-Verdict: passed\nOrk-Attempt: g/1", "Only a title"} {
-		w, p, base := mergeable(t)
-		commit, err := w.Merge(t.Context(), p, base, message+"\n")
-		check(t, err)
-		equal(t, "main", w.remote.Tip(mainBranch), commit)
-		equal(t, "commit", w.remote.Git("show", "--no-patch", "--format=%P%n%B", commit), base+" "+p.Head+"\n"+message)
-		w.wantMirrored(commit)
-
-		again, err := w.Merge(t.Context(), p, base, message)
-		check(t, err)
-		equal(t, "the same merge again", again, commit)
-		equal(t, "merge calls", w.hub.Requests(mergeCall), 1)
+func TestDescribe(t *testing.T) {
+	w := newWorld(t)
+	p := w.propose()
+	long := strings.Repeat("語 ", 30000)
+	describe := func() { check(t, w.Describe(t.Context(), p, "10% faster\n", long)) }
+	equal(t, "calls", w.calls(describe), 1)
+	equal(t, "calls again", w.calls(describe), 0)
+	if got := w.remote.Pull(p.Number); got.Title != "10% faster" || !strings.HasSuffix(got.Body, "…") {
+		t.Errorf("got the title %q and a body of %d bytes", got.Title, len(got.Body))
 	}
+	w.restart()
+	p = w.pulls()[0]
+	equal(t, "calls after a restart", w.calls(describe), 0)
 }
 
-func TestMergeRefusals(t *testing.T) {
-	pushTo := func(w *world, branch, path string) func() {
-		return func() { w.remote.Commit("person", branch, "Meanwhile", githubtest.Files{path: "theirs"}) }
-	}
-	for name, c := range map[string]struct {
-		stage func(w *world, p forge.Pull)
-		want  error
-	}{
-		"failed":     {func(w *world, p forge.Pull) { w.report(p, gate.Failed, "Slower") }, forge.ErrBlocked},
-		"unmeasured": {func(w *world, p forge.Pull) { w.report(p, gate.Unmeasured, "No runner") }, forge.ErrBlocked},
-		"running":    {func(w *world, p forge.Pull) { w.report(p, "", "Again") }, forge.ErrBlocked},
-		"closed":     {func(w *world, p forge.Pull) { w.remote.Close("person", p.Number) }, forge.ErrStale},
-		"base moved": {func(w *world, _ forge.Pull) { pushTo(w, mainBranch, "z")() }, forge.ErrStale},
-		"head moved": {func(w *world, p forge.Pull) { pushTo(w, p.Branch, "z")() }, forge.ErrStale},
-		"head moved at the last moment": {func(w *world, p forge.Pull) {
-			w.hub.BeforeNext(mergeCall, pushTo(w, p.Branch, "z"))
-		}, forge.ErrStale},
-		"base conflicts at the last moment": {func(w *world, _ forge.Pull) {
-			w.hub.BeforeNext(mergeCall, pushTo(w, mainBranch, "b.txt"))
-		}, forge.ErrStale},
-	} {
-		t.Run(name, func(t *testing.T) {
-			w, p, base := mergeable(t)
-			c.stage(w, p)
-			_, err := w.Merge(t.Context(), p, base, "Merge")
-			wantIs(t, err, c.want)
-			equal(t, "merge commit", w.remote.Pull(p.Number).MergeCommit, "")
-		})
-	}
-}
-
-func TestMergeOfAnotherHeadIsNotOurs(t *testing.T) {
-	w, p, base := mergeable(t)
-	w.remote.Protect(mainBranch)
-	w.remote.Commit("person", p.Branch, "More", nil)
-	_, err := w.remote.Merge("acme", p.Number)
-	check(t, err)
-	_, err = w.Merge(t.Context(), p, base, "Merge")
-	wantIs(t, err, forge.ErrStale)
-}
-
-func TestMergeAfterBadGateway(t *testing.T) {
-	w, p, base := mergeable(t)
-	w.hub.FailNext(mergeCall, http.StatusBadGateway)
-	_, err := w.Merge(t.Context(), p, base, "Merge")
-	wantFailure(t, err, "502")
-
-	w.hub.LoseNextReply(mergeCall)
-	commit, err := w.Merge(t.Context(), p, base, "Merge")
-	check(t, err)
-	equal(t, "main", w.remote.Tip(mainBranch), commit)
-	w.wantMirrored(commit)
-}
-
-func TestMergeCannotGuardTheBaseAtTheLastMoment(t *testing.T) {
-	w, p, base := mergeable(t)
-	w.hub.BeforeNext(mergeCall, func() { w.remote.Commit("person", mainBranch, "Meanwhile", nil) })
-	commit, err := w.Merge(t.Context(), p, base, "Merge")
-	check(t, err)
-	equal(t, "history", w.remote.Log(commit), []string{"Merge", "Meanwhile", "Initial commit"})
-	w.wantMirrored(commit)
+func TestCloseSparesANewHead(t *testing.T) {
+	w := newWorld(t)
+	p := w.propose()
+	head := w.remote.Commit("person", p.Branch, "Mend it", nil)
+	other := w.theirs("person", "other")
+	wantIs(t, w.Close(t.Context(), p), forge.ErrStale)
+	equal(t, "heads afterwards", w.heads(), []string{head, other.Head})
 }

@@ -205,3 +205,28 @@ func TestReplyAndReactOnce(t *testing.T) {
 	w.remote.DeleteComment("person", id)
 	check(t, w.React(t.Context(), id))
 }
+
+func TestAbandon(t *testing.T) {
+	w := newWorld(t)
+	p := w.propose()
+	check(t, w.Report(t.Context(), p, []forge.Check{{Name: "ork/gate"}, {Name: "ork/critic", State: gate.Passed, Title: "Fine"}}, ""))
+	w.remote.PostCheck(githubtest.Check{App: 7, Head: p.Head, Name: "theirs"})
+	w.restart()
+	abandon := func() { check(t, w.Abandon(t.Context(), p.Head, "Pushed over")) }
+	abandon()
+	w.wantRuns(p, "completed cancelled Pushed over", "completed success Fine")
+	equal(t, "calls again", w.calls(abandon), 0)
+
+	w.report(p, "", "It came back")
+	equal(t, "the newest run", w.remote.Check(p.Head, "ork/gate").Status, "in_progress")
+}
+
+func TestCommentOnAMergedPull(t *testing.T) {
+	w, p, base := mergeable(t)
+	check(t, w.Report(t.Context(), p, nil, "Passed."))
+	_, err := w.Merge(t.Context(), p, base, "Merge")
+	check(t, err)
+	w.restart()
+	check(t, w.Report(t.Context(), forge.Pull{Number: p.Number}, nil, "It held."))
+	w.wantComments(p.Number, "ork[bot]: It held.")
+}

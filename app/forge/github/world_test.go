@@ -141,3 +141,19 @@ func failRead(hub *githubtest.Server, pattern string, status int) {
 		hub.FailNext(pattern, status)
 	}
 }
+
+func (w *world) pulls() []forge.Pull {
+	w.t.Helper()
+	pulls, err := w.Pulls(w.t.Context())
+	check(w.t, err)
+	return pulls
+}
+
+// heads gives those of the open pull requests.
+func (w *world) heads() (heads []string) {
+	w.t.Helper()
+	for _, p := range w.pulls() {
+		heads = append(heads, p.Head)
+	}
+	return heads
+}
