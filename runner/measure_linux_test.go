@@ -112,8 +112,8 @@ func TestOrkKeepsOffTheTimedCPUs(t *testing.T) {
 	p := b.script(sleeper.command)
 	cancel := b.background(Job{Pairs: []Pair{{p, p}}, Timed: true})
 	eventually(t, "the trial runs", sleeper.alive)
-	// The thread that waits for bubblewrap is there, asleep.
-	if n := mayUse(); len(rest) > 0 && n > 1 {
+	// For each of the pair's two boxes, the thread that waits for bubblewrap is there, asleep.
+	if n := mayUse(); len(rest) > 0 && n > 2 {
 		t.Errorf("%d of ork's threads may use the timed CPU", n)
 	}
 	cancel()

@@ -1,11 +1,13 @@
-// Package bot is the GitHub App's side of the loops. It turns commands into
-// ledger entries, and on each wake steps all that is open in a repository.
+// Package bot is the GitHub side of the loops, for the App and for the Action.
+// It turns commands into ledger entries, and on each wake steps all that is open
+// in a repository.
 package bot
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"sync"
 	"time"
@@ -13,10 +15,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"ork/app/forge/github"
-	"ork/app/git"
 	"ork/app/measure"
 	"ork/app/queue"
-	"ork/checks/report"
 )
 
 // Pool is a measure.Pool that can also be waited on.
@@ -31,8 +31,11 @@ type Options struct {
 	Pool Pool
 	Dir  string // where repositories are mirrored
 	Log  zerolog.Logger
-	// Wake has Step called for a repository soon.
+	// Wake has Step called for a repository soon. Drain does without.
 	Wake func(context.Context, queue.Repo) error
+	// Now and Draw are as in measure.Options.
+	Now  func() time.Time
+	Draw func() uint64
 }
 
 // Bot implements queue.Handler, whose calls for one repository never overlap.
@@ -48,18 +51,11 @@ type Bot struct {
 	watched map[string]bool // job ids
 }
 
-// repo is one repository that the App serves.
-type repo struct {
-	Loops
-	mirror *git.Repo
-	github *github.Repo
-	ref    queue.Repo
-	log    zerolog.Logger
-	packed time.Time
-}
-
 // New returns a Bot. Call Close once the queue has stopped.
 func New(opts Options) *Bot {
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
 	life, end := context.WithCancel(context.Background())
 	return &Bot{opts: opts, life: life, end: end, repos: map[int64]*repo{}, watched: map[string]bool{}}
 }
@@ -76,59 +72,66 @@ func (b *Bot) Close(ctx context.Context) error {
 	return errs
 }
 
-// with calls do on a repository, unless the App can no longer reach it.
+// known returns a repository if it has been opened.
+func (b *Bot) known(id int64) *repo {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.repos[id]
+}
+
+// with calls do on a repository whose branches it has just read.
 func (b *Bot) with(ctx context.Context, ref queue.Repo, do func(*repo) error) error {
-	r, err := b.open(ctx, ref)
+	r := b.known(ref.ID)
+	if r == nil || r.ref.Installation != ref.Installation {
+		b.drop(ctx, ref.ID)
+		var err error
+		if r, err = open(ctx, b.opts, ref, b.mirrorDir(ref)); err != nil {
+			return err
+		}
+		b.mu.Lock()
+		b.repos[ref.ID] = r
+		b.mu.Unlock()
+	}
+	err := r.wake(ctx)
 	if err == nil {
-		defer r.mirror.Close() // an idle repository keeps no process
-		r.github.Refresh()
 		err = do(r)
 	}
+	return errors.Join(err, r.rest(ctx))
+}
+
+func (b *Bot) mirrorDir(ref queue.Repo) string {
+	return filepath.Join(b.opts.Dir, fmt.Sprintf("%d.git", ref.ID))
+}
+
+// unlessGone returns err, unless that says that the App has lost a repository.
+// Then it stops the work there, and keeps none of its code.
+func (b *Bot) unlessGone(ctx context.Context, ref queue.Repo, err error) error {
 	if !errors.Is(err, github.ErrGone) {
 		return err
 	}
 	b.opts.Log.Info().Str("repo", ref.Owner+"/"+ref.Name).Msg("no longer installed")
-	b.mu.Lock()
-	delete(b.repos, ref.ID)
-	b.mu.Unlock()
-	if r != nil {
-		_ = r.Measurer.Suspend(ctx) // this stops its jobs; their results have nowhere to go
-	}
-	return nil
+	b.drop(ctx, ref.ID)
+	return os.RemoveAll(b.mirrorDir(ref))
 }
 
-func (b *Bot) open(ctx context.Context, ref queue.Repo) (*repo, error) {
+func (b *Bot) drop(ctx context.Context, id int64) {
 	b.mu.Lock()
-	r := b.repos[ref.ID]
+	r := b.repos[id]
+	delete(b.repos, id)
 	b.mu.Unlock()
-	if r != nil && r.ref.Installation == ref.Installation {
-		return r, nil
+	if r == nil {
+		return
 	}
-	mirror, err := git.Init(ctx, filepath.Join(b.opts.Dir, fmt.Sprintf("%d.git", ref.ID)))
-	if err != nil {
-		return nil, err
+	// The results of its jobs have nowhere to go.
+	_ = r.Measurer.Suspend(ctx)
+	for _, job := range r.jobs {
+		b.opts.Pool.Forget(job)
 	}
-	r = &repo{mirror: mirror, ref: ref, log: b.opts.Log.With().Str("repo", ref.Owner+"/"+ref.Name).Logger(), packed: time.Now()}
-	if r.github, err = b.opts.App.Open(ctx, github.Ref(ref), mirror); err != nil {
-		return nil, err
-	}
-	by, err := r.github.Identity(ctx)
-	if err != nil {
-		return nil, err
-	}
-	r.Loops = NewLoops(Setting{
-		Repo: mirror, Forge: r.github, Pool: b.opts.Pool, By: by,
-		Venue:   report.Venue{Again: "press Re-run on this check or comment `/ork measure`", Merge: "Nothing more is needed from the gate."},
-		Measure: measure.Options{Batch: 4 * time.Second, Fill: true},
-	})
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.repos[ref.ID] = r
-	return r, nil
+	r.mirror.Close()
 }
 
 // watch wakes a repository when a job is done.
-func (b *Bot) watch(r *repo, job string) {
+func (b *Bot) watch(ref queue.Repo, job string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.watched[job] {
@@ -141,10 +144,10 @@ func (b *Bot) watch(r *repo, job string) {
 		delete(b.watched, job)
 		b.mu.Unlock()
 		if err == nil {
-			err = b.opts.Wake(b.life, r.ref)
+			err = b.opts.Wake(b.life, ref)
 		}
 		if err != nil && b.life.Err() == nil {
-			r.log.Warn().Err(err).Msg("waking after a job")
+			b.opts.Log.Warn().Err(err).Str("repo", ref.Owner+"/"+ref.Name).Msg("waking after a job")
 		}
 	})
 }

@@ -7,25 +7,23 @@ import (
 	"strings"
 
 	"ork/app/improve"
-	"ork/app/ledger"
-	"ork/app/queue"
 	"ork/checks/report"
 )
 
 func improveCommand() command {
-	return command{name: "improve", args: "[GOAL]", help: "Runs one iteration of the goal, or of each goal that has a proposer.", run: runImprove}
+	return command{name: "improve", args: "[GOAL]", most: 1, help: "Runs one iteration of the goal, or of each goal that has a proposer.", run: runImprove}
 }
 
 // requestFormat ties an iteration to the comment that asked for it, so that a
 // comment handled twice begins one iteration, and so that it can be answered.
 const requestFormat = "issue %d comment %d"
 
-func runImprove(ctx context.Context, r *repo, c *queue.Comment, args []string) (string, error) {
-	goals, err := r.Improver.Goals(ctx, strings.Join(args, " "))
+func runImprove(ctx context.Context, r *repo, o order) (string, error) {
+	goals, err := r.Improver.Goals(ctx, o.arg())
 	if err != nil {
 		return "", err
 	}
-	request := fmt.Sprintf(requestFormat, c.Number, c.ID)
+	request := fmt.Sprintf(requestFormat, o.Number, o.ID)
 	var reply strings.Builder
 	for _, goal := range goals {
 		it, err := r.Improver.Begin(ctx, goal, request)
@@ -39,15 +37,4 @@ func runImprove(ctx context.Context, r *repo, c *queue.Comment, args []string) (
 		}
 	}
 	return reply.String(), nil
-}
-
-// tellOutcome answers the comment that asked for an iteration, if that ended
-// with no pull request to speak for it.
-func (r *repo) tellOutcome(ctx context.Context, it ledger.Iteration) error {
-	var number int
-	var comment int64
-	if n, _ := fmt.Sscanf(it.Request, requestFormat, &number, &comment); n != 2 || it.Pull != 0 {
-		return nil
-	}
-	return r.github.Reply(ctx, number, comment, fmt.Sprintf("`%s` ended with no pull request:\n\n%s", it.Name(), report.Block(it.Note)))
 }

@@ -2,9 +2,11 @@ package bot
 
 import (
 	"context"
+	"errors"
+	"slices"
 
 	"ork/app/forge"
-	"ork/app/improve"
+	"ork/app/forge/github"
 	"ork/app/ledger"
 	"ork/app/queue"
 )
@@ -13,56 +15,96 @@ func measureCommand() command {
 	return command{name: "measure", help: "Measures a pull request that waits to be asked, or adds evidence to an unmeasured one.", run: runMeasure}
 }
 
-func runMeasure(ctx context.Context, r *repo, c *queue.Comment, _ []string) (string, error) {
-	if !c.IsPull {
-		return "`/ork measure` works on a pull request.", nil
-	}
-	pull, err := r.github.Pull(ctx, c.Number)
+func runMeasure(ctx context.Context, r *repo, o order) (string, error) {
+	pull, err := r.pullAsRead(ctx, o)
 	if err != nil {
 		return "", err
 	}
-	trunk, err := r.github.DefaultBranch(ctx)
+	return "", r.measureAgain(ctx, pull, o.Author, "")
+}
+
+// pullOf returns the pull request that a command was given on, if ork guards it.
+func (r *repo) pullOf(ctx context.Context, o order) (forge.Pull, error) {
+	if !o.IsPull {
+		return forge.Pull{}, refuse("this command works on a pull request")
+	}
+	pull, err := r.github.Pull(ctx, o.Number)
 	if err != nil {
-		return "", err
+		return pull, err
 	}
-	if pull.State != forge.Open || pull.Base != trunk || pull.Draft && !pull.Ours {
-		return "ork measures only open pull requests into the default branch, once they are out of draft.", nil
+	if pull.State != forge.Open || len(r.guarded([]forge.Pull{pull})) == 0 {
+		return pull, refuse("ork checks only open pull requests into the default branch")
 	}
-	return "", r.measureAgain(ctx, pull, c.Author)
+	all, err := r.github.Pulls(ctx)
+	for _, speaker := range r.guarded(all) {
+		if speaker.Head == pull.Head && speaker.Number != pull.Number {
+			return pull, refuse("pull request %d has the same head, and a commit has one verdict; give the command there, or close that one", speaker.Number)
+		}
+	}
+	return pull, err
+}
+
+// pullAsRead is pullOf for a command that vouches for the head. A comment does
+// not say which head its author had read, so one that came since is refused.
+func (r *repo) pullAsRead(ctx context.Context, o order) (forge.Pull, error) {
+	pull, err := r.pullOf(ctx, o)
+	if err != nil {
+		return pull, err
+	}
+	committed, err := r.mirror.Committed(pull.Head)
+	// Anyone can date a commit as they like, but only GitHub dates a push to a fork.
+	if pull.Pushed.After(o.Created) || committed.After(o.Created) && !committed.After(r.Measurer.Now()) {
+		return pull, refuse("there has been a push since your comment; read the head %.8s, and give the command again", pull.Head)
+	}
+	return pull, err
 }
 
 // rerun answers the Re-run button as it would `/ork measure`.
 func (r *repo) rerun(ctx context.Context, press *queue.Rerun) error {
-	if may, err := r.github.CanWrite(ctx, press.Sender); !may {
+	if role, err := r.role(ctx, press.Sender); role < github.Writer {
 		return err
 	}
-	pulls, err := r.guarded(ctx)
+	pulls, err := r.github.Pulls(ctx)
 	if err != nil {
 		return err
 	}
 	r.github.Forget(press.Head)
-	for _, pull := range pulls {
+	for _, pull := range r.guarded(pulls) {
 		if pull.Head == press.Head {
-			if err := r.measureAgain(ctx, pull, press.Sender); err != nil {
-				return err
-			}
+			err = r.measureAgain(ctx, pull, press.Sender, "")
 		}
 	}
-	return nil
+	if _, lost := errors.AsType[*ledger.LostError](err); lost {
+		return nil // the check says so
+	}
+	return err
 }
 
 // measureAgain lets the pull request's present head be run, and asks for more
-// evidence where it already was.
-func (r *repo) measureAgain(ctx context.Context, pull forge.Pull, by string) error {
+// evidence where it already was. prove, if set, is as in ledger.Pull.
+func (r *repo) measureAgain(ctx context.Context, pull forge.Pull, by, prove string) error {
 	err := r.Ledger.Append(ctx, func(tx *ledger.Tx) error {
-		approved, err := tx.Approved(pull.Head)
-		if !approved && !pull.Ours {
-			tx.Approve(ledger.Approval{Head: pull.Head, By: by, Time: r.Measurer.Now()})
+		said, err := tx.Pull(pull.Number)
+		approved := slices.ContainsFunc(said.Approvals, func(w ledger.Word) bool { return w.Head == pull.Head })
+		if err != nil || approved && prove == "" {
+			return err
 		}
-		return err
+		if !approved {
+			said.Approvals = append(said.Approvals, ledger.Word{Head: pull.Head, By: by, Time: r.Measurer.Now()})
+		}
+		if prove != "" {
+			said.Prove = prove
+		}
+		tx.PutPull(pull.Number, said)
+		tx.Describe(by + " asks to measure " + pull.Head[:8])
+		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return r.Reviewer.Again(ctx, pull, improve.GoalOf(pull))
+	req, err := r.request(ctx, pull)
+	if err != nil {
+		return err
+	}
+	return r.Reviewer.Again(ctx, req)
 }

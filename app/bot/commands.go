@@ -2,69 +2,148 @@ package bot
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
+	"ork/app/forge/github"
+	"ork/app/ledger"
 	"ork/app/queue"
 	"ork/app/review"
 	"ork/checks/report"
+	"ork/recipes/textfile"
 )
 
-// command is one `/ork` command. run returns the reply, if there is one.
+// command is one `/ork` command.
 type command struct {
 	name, args, help string
-	run              func(ctx context.Context, r *repo, c *queue.Comment, args []string) (string, error)
+	most             int  // arguments; -1 for any number
+	maintainers      bool // writers may not give it
+	readOnly         bool // it is safe to repeat, and so not recorded
+	// run returns the reply, if there is one.
+	run func(ctx context.Context, r *repo, o order) (string, error)
 }
 
-func commands() []command { return []command{improveCommand(), measureCommand()} }
+// order is one giving of a command.
+type order struct {
+	*queue.Comment
+	args []string
+}
 
-// Handle acts on what an event asks for. The rest of it is only a hint, which
-// the Step that follows takes care of.
-func (b *Bot) Handle(ctx context.Context, e queue.Event) error {
-	switch {
-	case e.Comment != nil:
-		return b.with(ctx, e.Repo, func(r *repo) error { return r.obey(ctx, e.Comment) })
-	case e.Rerun != nil:
-		return b.with(ctx, e.Repo, func(r *repo) error { return r.rerun(ctx, e.Rerun) })
-	default:
-		return nil
+// arg is the first argument, or "".
+func (o order) arg() string { return strings.Trim(strings.Join(o.args[:min(1, len(o.args))], ""), "`") }
+
+func commands() []command {
+	return []command{
+		helpCommand(), statusCommand(), measureCommand(), proveCommand(), waiveCommand(),
+		improveCommand(), pauseCommand(), resumeCommand(), revertCommand(),
 	}
 }
 
-// obey runs the command on a comment's first line, so that quoted or fenced
-// text is inert. Only writers are answered, or anyone could make ork post.
-func (r *repo) obey(ctx context.Context, c *queue.Comment) error {
-	line, _, _ := strings.Cut(c.Body, "\n")
-	words := strings.Fields(line)
-	if len(words) == 0 || !strings.EqualFold(words[0], "/ork") {
+func (c command) usage() string { return "`" + strings.TrimSpace(prefix+" "+c.name+" "+c.args) + "`" }
+
+// refuse returns an error that becomes the reply.
+func refuse(format string, args ...any) error { return review.Refuse(fmt.Errorf(format, args...)) }
+
+// lookUp returns help in place of a command that does not exist.
+func lookUp(words []string) (command, []string) {
+	if len(words) < 2 {
+		return helpCommand(), nil
+	}
+	name, all := strings.ToLower(strings.TrimRight(words[1], ".:!")), commands()
+	if i := slices.IndexFunc(all, func(c command) bool { return c.name == name }); i >= 0 {
+		return all[i], words[2:]
+	}
+	var names []string
+	for _, c := range all {
+		names = append(names, c.name)
+	}
+	unknown := helpCommand()
+	unknown.run = func(context.Context, *repo, order) (string, error) {
+		reply := "There is no command " + report.Code(name) + "."
+		if near, found := textfile.Nearest(name, names); found {
+			reply += " Did you mean `" + prefix + " " + near + "`?"
+		}
+		return reply + "\n\n" + help(), nil
+	}
+	return unknown, nil
+}
+
+// obey carries out a comment's command, once. Only writers are answered, or
+// anyone could make ork post.
+func (r *repo) obey(ctx context.Context, c *queue.Comment) (err error) {
+	words := commandIn(c.Body)
+	if words == nil || r.heard[c.ID] {
 		return nil
 	}
-	if may, err := r.github.CanWrite(ctx, c.Author); !may {
+	defer func() { r.heard[c.ID] = err == nil }()
+	view, lost, err := r.view(ctx)
+	if err != nil {
+		return err
+	}
+	if lost == nil {
+		if obeyed, err := view.Obeyed(c.ID); obeyed || err != nil {
+			return err
+		}
+	}
+	role, err := r.role(ctx, c.Author)
+	if role < github.Writer {
 		return err
 	}
 	if err := r.github.React(ctx, c.ID); err != nil {
 		return err
 	}
-	reply, err := help(), error(nil)
-	for _, cmd := range commands() {
-		if len(words) > 1 && strings.EqualFold(words[1], cmd.name) {
-			reply, err = cmd.run(ctx, r, c, words[2:])
-		}
+	cmd, args := lookUp(words)
+	reply, err := r.carryOut(ctx, cmd, order{c, args}, role)
+	if err == nil && reply != "" {
+		err = r.github.Reply(ctx, c.Number, c.ID, reply)
 	}
-	if review.Refused(err) {
-		reply, err = "ork can't do that:\n\n"+report.Block(err.Error()), nil
-	}
-	if err != nil || reply == "" {
+	if err != nil || cmd.readOnly {
 		return err
 	}
-	return r.github.Reply(ctx, c.Number, c.ID, reply)
+	// A refusal is recorded too: obeying it later would come as a surprise.
+	err = r.Ledger.Append(ctx, func(tx *ledger.Tx) error {
+		tx.PutCommand(ledger.Command{Comment: c.ID, Number: c.Number, By: c.Author, Name: cmd.name, Time: r.Measurer.Now()})
+		return nil
+	})
+	if _, lost := errors.AsType[*ledger.LostError](err); lost {
+		return nil
+	}
+	return err
 }
 
-func help() string {
-	var b strings.Builder
-	b.WriteString("| Command | Does |\n|---|---|\n")
-	for _, cmd := range commands() {
-		fmt.Fprintf(&b, "| `%s` | %s |\n", strings.TrimSpace("/ork "+cmd.name+" "+cmd.args), cmd.help)
+func (r *repo) carryOut(ctx context.Context, cmd command, o order, role github.Role) (string, error) {
+	switch {
+	case cmd.maintainers && role < github.Maintainer:
+		return "Only someone with the maintain or admin role can use " + cmd.usage() + ".", nil
+	case cmd.most >= 0 && len(o.args) > cmd.most:
+		return "Nothing was done. Write " + cmd.usage() + " on a line of its own.", nil
 	}
-	return b.String()
+	reply, err := cmd.run(ctx, r, o)
+	if lost, ok := errors.AsType[*ledger.LostError](err); ok {
+		return report.Block(review.Halted(lost)), nil
+	} else if review.Refused(err) {
+		return "ork can't do that:\n\n" + report.Block(err.Error()), nil
+	}
+	return reply, err
+}
+
+// missedFor is how long a command whose webhook never came is still obeyed.
+const missedFor = 24 * time.Hour
+
+func (r *repo) obeyMissed(ctx context.Context) error {
+	comments, errs := r.github.RecentComments(ctx, r.Measurer.Now().Add(-missedFor))
+	if errs != nil {
+		return errs
+	}
+	heard := map[int64]bool{}
+	for _, c := range comments {
+		if errs = errors.Join(errs, r.obey(ctx, new(queue.Comment(c)))); r.heard[c.ID] {
+			heard[c.ID] = true
+		}
+	}
+	r.heard = heard
+	return errs
 }

@@ -27,7 +27,7 @@ type Setting struct {
 	By      git.Identity
 	Venue   report.Venue
 	Measure measure.Options
-	Staged  bool // as in improve.Improver
+	Local   bool // as in improve.Improver
 }
 
 // NewLoops wires the loops together.
@@ -37,7 +37,7 @@ func NewLoops(s Setting) Loops {
 	l.Reviewer = review.New(s.Repo, s.Forge, l.Ledger, l.Measurer, s.Venue)
 	l.Improver = &improve.Improver{
 		Repo: s.Repo, Forge: s.Forge, Ledger: l.Ledger, Pool: s.Pool, Measurer: l.Measurer, Reviewer: l.Reviewer,
-		By: s.By, Staged: s.Staged,
+		By: s.By, Local: s.Local,
 	}
 	return l
 }

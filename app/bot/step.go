@@ -4,112 +4,150 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
-	"ork/app/forge"
-	"ork/app/improve"
+	"ork/app/ledger"
 	"ork/app/measure"
 	"ork/app/queue"
+	"ork/app/review"
 )
 
-// lookAgain bounds the wait for a job, in case its wake is lost.
-const lookAgain = time.Minute
+// longestJobWait bounds the wait for a job, in case its wake is lost.
+const longestJobWait = time.Minute
 
 // Step does what is missing in a repository, and says when to look again.
 func (b *Bot) Step(ctx context.Context, ref queue.Repo) (again time.Duration, err error) {
-	err = b.with(ctx, ref, func(r *repo) error {
-		waits, err := r.step(ctx)
-		for _, wait := range waits {
-			after := max(time.Until(wait.Until), time.Second)
-			if wait.Job != "" {
-				b.watch(r, wait.Job)
-				after = lookAgain
-			}
-			if again == 0 || after < again {
-				again = after
-			}
-		}
-		if err == nil && again == 0 && time.Since(r.packed) > time.Hour {
-			r.packed = time.Now()
-			return r.mirror.Pack(ctx)
-		}
-		return err
+	s, err := b.step(ctx, ref)
+	for _, job := range s.jobs {
+		b.watch(ref, job)
+		again = longestJobWait
+	}
+	if after := max(s.until.Sub(b.opts.Now()), time.Second); !s.until.IsZero() && (again == 0 || after < again) {
+		again = after
+	}
+	return again, b.unlessGone(ctx, ref, err)
+}
+
+// stepping is one pass over a repository. A part that fails does not hold up
+// the others.
+type stepping struct {
+	*repo
+	lost *ledger.LostError
+
+	jobs     []string
+	until    time.Time // the soonest time that anything waits for
+	errs     error
+	reviewed map[string]review.Status // ork's own pull requests, by branch
+	pulls    []reviewedPull
+	running  map[string]bool // commits whose checks are in progress
+}
+
+func (b *Bot) step(ctx context.Context, ref queue.Repo) (*stepping, error) {
+	s := &stepping{reviewed: map[string]review.Status{}, running: map[string]bool{}}
+	return s, b.with(ctx, ref, func(r *repo) error {
+		s.repo = r
+		defer func() { r.jobs = s.jobs }()
+		return s.run(ctx)
 	})
-	return again, err
 }
 
-// step steps each open iteration and pull request. One that fails does not
-// hold up the others.
-func (r *repo) step(ctx context.Context) (waits []measure.Wait, errs error) {
-	note := func(what string, wait measure.Wait, err error) {
-		if err != nil {
-			errs = errors.Join(errs, fmt.Errorf("%s: %w", what, err))
-		} else if !wait.Done() {
-			waits = append(waits, wait)
-		}
-	}
-	view, err := r.Ledger.Read(ctx)
+func (s *stepping) note(what string, err error, waits ...measure.Wait) {
 	if err != nil {
-		return nil, err
+		s.errs = errors.Join(s.errs, fmt.Errorf("%s: %w", what, err))
 	}
-	goals, err := view.Goals()
-	if err != nil {
-		return nil, err
-	}
-	stepped := map[string]bool{} // branches
-	for _, goal := range goals {
-		it, err := view.Latest(goal)
-		if err != nil || !it.Open() {
-			note(goal, measure.Wait{}, err)
-			continue
-		}
-		stepped[it.Branch()] = true
-		p, wait, err := r.Improver.Step(ctx, goal)
-		note(it.Name(), wait, err)
-		if err == nil && !p.Iteration.Open() {
-			r.log.Info().Str("iteration", it.Name()).Msg(improve.Outcome(p.Iteration))
-			note(it.Name(), measure.Wait{}, r.tellOutcome(ctx, p.Iteration))
+	for _, wait := range waits {
+		if wait.Job != "" {
+			s.jobs = append(s.jobs, wait.Job)
+		} else if !wait.Done() && (s.until.IsZero() || wait.Until.Before(s.until)) {
+			s.until = wait.Until
 		}
 	}
-
-	pulls, err := r.guarded(ctx)
-	if err != nil {
-		return waits, errors.Join(errs, err)
-	}
-	for _, pull := range pulls {
-		if pull.Ours && stepped[pull.Branch] {
-			continue
-		}
-		// One of ork's own that a person has reopened is still held to the
-		// improve claim, though only a person can merge it now.
-		_, wait, err := r.Reviewer.Step(ctx, pull, improve.GoalOf(pull))
-		note(fmt.Sprintf("pull request %d", pull.Number), wait, err)
-	}
-	if errs != nil {
-		return waits, errs // what failed to be stepped may still be wanted
-	}
-	return waits, r.Reviewer.Release(ctx)
 }
 
-// guarded returns the open pull requests that ork posts checks on.
-//
-// A check belongs to a commit, not to a pull request, so a commit must have one
-// verdict: a pass against another base would let it into the default branch.
-// Where several pull requests share a head, ork's own speaks for it, and then
-// one that a writer has pushed.
-func (r *repo) guarded(ctx context.Context) ([]forge.Pull, error) {
-	trunk, err := r.github.DefaultBranch(ctx)
+func (s *stepping) run(ctx context.Context) error {
+	asides := s.catchUp(ctx)
+	view, lost, err := s.view(ctx)
 	if err != nil {
-		return nil, err
+		return errors.Join(err, asides)
 	}
-	pulls, err := r.github.Pulls(ctx)
-	pulls = slices.DeleteFunc(pulls, func(p forge.Pull) bool { return p.Base != trunk || p.Draft && !p.Ours })
-	speaker := map[string]forge.Pull{}
-	for _, p := range pulls {
-		if other, shared := speaker[p.Head]; !shared || p.Ours && !other.Ours || !p.Fork && other.Fork {
-			speaker[p.Head] = p
+	if s.lost = lost; lost == nil {
+		s.tendGoals(ctx, view)
+	}
+	s.reviewPulls(ctx)
+	if s.errs == nil { // what failed to be stepped may still be wanted
+		s.errs = errors.Join(s.Reviewer.Release(ctx), s.abandonStale(ctx))
+	}
+	asides = errors.Join(asides, s.speak(ctx))
+	if now := s.Measurer.Now(); len(s.jobs) == 0 && now.Sub(s.packed) > time.Hour {
+		s.packed, asides = now, errors.Join(asides, s.mirror.Pack(ctx))
+	}
+	return errors.Join(s.errs, asides)
+}
+
+// catchUp makes up for events that were missed, or that came ahead of the API.
+func (s *stepping) catchUp(ctx context.Context) error {
+	if !s.lookAgain.IsZero() && !s.Measurer.Now().Before(s.lookAgain) {
+		s.lookAgain = time.Time{}
+		s.github.Refresh()
+	}
+	s.note("", nil, measure.Wait{Until: s.lookAgain})
+	if !s.sweep.Swap(false) {
+		return nil
+	}
+	s.github.Refresh()
+	err := s.obeyMissed(ctx)
+	if err != nil {
+		s.sweep.Store(true)
+	}
+	return err
+}
+
+// goalNames lists the goals that ork looks after: those that it has worked on,
+// and those that it is told to.
+func (r *repo) goalNames(view *ledger.View) ([]string, error) {
+	names, err := view.Goals()
+	if r.config != nil {
+		for _, goal := range r.config.Goals {
+			if goal.Schedule != "" {
+				names = append(names, goal.Name)
+			}
 		}
 	}
-	return slices.DeleteFunc(pulls, func(p forge.Pull) bool { return speaker[p.Head].Number != p.Number }), err
+	slices.Sort(names)
+	return slices.Compact(names), err
+}
+
+func (s *stepping) tendGoals(ctx context.Context, view *ledger.View) {
+	names, err := s.goalNames(view)
+	s.note("listing goals", err)
+	for _, name := range names {
+		tended, err := s.keeper.Tend(ctx, name, s.goal(name))
+		s.note("iterations", err, tended.Waits...)
+		maps.Copy(s.reviewed, tended.Reviewed)
+	}
+}
+
+// abandonStale ends the checks that were in progress on a head that is no longer one.
+func (s *stepping) abandonStale(ctx context.Context) error {
+	for head := range s.unfinished {
+		if s.running[head] {
+			continue
+		}
+		if err := s.github.Abandon(ctx, head, "This commit is no longer the head of an open pull request into a branch that ork guards."); err != nil {
+			return err
+		}
+		delete(s.unfinished, head)
+	}
+	return nil
+}
+
+// posted notes whether a commit's checks are in progress.
+func (s *stepping) posted(head string, running bool) {
+	if s.running[head] = running; running {
+		s.unfinished[head] = true
+	} else {
+		delete(s.unfinished, head)
+	}
 }

@@ -21,14 +21,8 @@ const (
 // those that ork missed.
 func (b *Bot) Sweep(ctx context.Context, owners []string) {
 	for {
-		refs, err := b.opts.App.Repositories(ctx)
-		for _, ref := range refs {
-			if slices.ContainsFunc(owners, func(owner string) bool { return strings.EqualFold(owner, ref.Owner) }) {
-				err = errors.Join(err, b.opts.Wake(ctx, queue.Repo(ref)))
-			}
-		}
 		pause := sweepEvery
-		if err != nil && ctx.Err() == nil {
+		if err := b.sweepOnce(ctx, owners); err != nil && ctx.Err() == nil {
 			b.opts.Log.Warn().Err(err).Msg("listing repositories")
 			pause = sweepRetry
 		}
@@ -38,4 +32,25 @@ func (b *Bot) Sweep(ctx context.Context, owners []string) {
 			return
 		}
 	}
+}
+
+func (b *Bot) sweepOnce(ctx context.Context, owners []string) error {
+	listed, errs := b.opts.App.Repositories(ctx)
+	refs := map[int64]queue.Repo{}
+	// One that is no longer listed is woken too, to find out that it is gone.
+	b.mu.Lock()
+	for id, r := range b.repos {
+		r.sweep.Store(true)
+		refs[id] = r.ref
+	}
+	b.mu.Unlock()
+	for _, ref := range listed {
+		if slices.ContainsFunc(owners, func(owner string) bool { return strings.EqualFold(owner, ref.Owner) }) {
+			refs[ref.ID] = queue.Repo(ref)
+		}
+	}
+	for _, ref := range refs {
+		errs = errors.Join(errs, b.opts.Wake(ctx, ref))
+	}
+	return errs
 }

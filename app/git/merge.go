@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"errors"
 	"strings"
 )
 
@@ -51,4 +52,16 @@ func (r *Repo) Revert(ctx context.Context, tip, before, after string) (string, e
 		}
 	}
 	return r.Merge(ctx, sides[0], sides[1])
+}
+
+// IsMerge reports whether a commit holds exactly head merged cleanly into base.
+func (r *Repo) IsMerge(ctx context.Context, commit, base, head string) (bool, error) {
+	merged, err := r.Merge(ctx, base, head)
+	if _, conflict := errors.AsType[*ConflictError](err); conflict {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	has, err := r.run(ctx, "rev-parse", commit+"^{tree}")
+	return has == merged, err
 }

@@ -59,11 +59,11 @@ func (r *Repo) IsAncestor(ctx context.Context, a, b string) (bool, error) {
 // FirstCommit returns the oldest commit of head that base lacks, or head
 // itself if there is none.
 func (r *Repo) FirstCommit(ctx context.Context, base, head string) (string, error) {
-	out, err := r.run(ctx, "rev-list", "--first-parent", head, "^"+base)
-	if out == "" {
+	line, err := r.Line(ctx, base, head)
+	if len(line) == 0 {
 		return head, err
 	}
-	return out[strings.LastIndexByte(out, '\n')+1:], nil
+	return line[len(line)-1], nil
 }
 
 // MergedBy returns the commit on tip's own line of history that brought head
@@ -78,4 +78,16 @@ func (r *Repo) MergedBy(ctx context.Context, head, tip string) (string, error) {
 		return head, err
 	}
 	return oldest[0], err
+}
+
+// Keep points a ref of ork's own at a commit, which keeps that from being pruned.
+func (r *Repo) Keep(ctx context.Context, ref, commit string) error {
+	_, err := r.run(ctx, "update-ref", ref, commit)
+	return err
+}
+
+// Line returns the commits on head's own line of history that base lacks, newest first.
+func (r *Repo) Line(ctx context.Context, base, head string) ([]string, error) {
+	out, err := r.run(ctx, "rev-list", "--first-parent", head, "^"+base)
+	return strings.Fields(out), err
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"ork/app/git"
+	"ork/app/ledger"
 	"ork/app/measure"
 	"ork/app/review"
 	"ork/recipes/config"
@@ -14,6 +15,11 @@ import (
 
 // BestBranch is where a goal's winners gather when iterations are staged.
 func BestBranch(goal string) string { return "ork/" + goal + "/best" }
+
+func staged(it ledger.Iteration) bool { return it.Into == BestBranch(it.Goal) }
+
+// gathers reports whether a goal's next iteration is staged.
+func (im *Improver) gathers(goal *config.Goal) bool { return im.Local || goal.Merge == config.RollUp }
 
 // Goals returns the default branch's goals that have a proposer, or the one
 // goal that is named.
@@ -88,8 +94,17 @@ func (im *Improver) incumbent(ctx context.Context, goal string) (branch, tip str
 		}
 	}
 	trunk, latest, err := im.trunk(ctx)
-	if err != nil || !im.Staged {
-		return trunk, latest, err
+	if err != nil {
+		return "", "", err
+	}
+	if !im.Local {
+		rules, err := im.Reviewer.Rules(ctx, latest)
+		if err != nil {
+			return "", "", err
+		}
+		if g, err := rules.Config.Goal(goal); err != nil || !im.gathers(g) {
+			return trunk, latest, err
+		}
 	}
 	branch = BestBranch(goal)
 	best, err := im.Forge.Tip(ctx, branch)

@@ -46,7 +46,7 @@ func (im *Improver) runCommand(ctx context.Context, s *search, p *Progress) (fin
 	case status == runner.Done:
 		defer im.Pool.Forget(id)
 		found, err := im.readAnswer(ctx, s, result)
-		found.seconds = (result.Elapsed - s.goal.Runner.BuildTimeout).Seconds()
+		found.took, found.seconds = result.Elapsed.Seconds(), (result.Elapsed - s.goal.Runner.BuildTimeout).Seconds()
 		return found, measure.Wait{}, err
 	case p.Iteration.Jobs >= mostJobs:
 		return finding{aborted: true, note: fmt.Sprintf("the proposer was interrupted %d times", mostJobs)}, measure.Wait{}, nil

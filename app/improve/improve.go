@@ -29,9 +29,9 @@ type Improver struct {
 	Measurer *measure.Measurer
 	Reviewer *review.Reviewer
 	By       git.Identity
-	// Staged sends iterations into ork/GOAL/best in place of the default branch.
-	// Winners merge there whatever `merge` says, since a person merges that.
-	Staged bool
+	// Local is set in a person's clone. There every goal is treated as if it
+	// said `merge: rollup`, and the person merges ork/GOAL/best with git.
+	Local bool
 
 	searches map[string]*search // by goal
 }
@@ -60,6 +60,9 @@ func (im *Improver) Begin(ctx context.Context, goalName, request string) (ledger
 	}
 	it, err := view.Latest(goalName)
 	if err != nil || request != "" && it.Request == request {
+		return it, err
+	}
+	if err := im.paused(ctx, goalName); err != nil {
 		return it, err
 	}
 	if it.Open() {
@@ -97,7 +100,7 @@ func (im *Improver) Begin(ctx context.Context, goalName, request string) (ledger
 // resume brings an open iteration's base up to date, since what it waits for
 // may have been mended on the default branch.
 func (im *Improver) resume(ctx context.Context, it ledger.Iteration) error {
-	if im.Staged && it.Into != BestBranch(it.Goal) {
+	if im.Local && !staged(it) {
 		return review.Refuse(fmt.Errorf("%s is the App's, and is still open for %s; merge or close its pull request, and fetch", it.Name(), it.Into))
 	}
 	_, _, err := im.incumbent(ctx, it.Goal)
@@ -131,7 +134,8 @@ func (im *Improver) checkWorthwhile(ctx context.Context, it ledger.Iteration) er
 // Step takes a goal's open iteration as far as it can go without waiting. If
 // Wait is done and the iteration is still open, it waits for a person.
 func (im *Improver) Step(ctx context.Context, goal string) (Progress, measure.Wait, error) {
-	for {
+	const mostStale = 5
+	for stale := 0; ; {
 		view, err := im.Ledger.Read(ctx)
 		if err != nil {
 			return Progress{}, measure.Wait{}, err
@@ -145,10 +149,13 @@ func (im *Improver) Step(ctx context.Context, goal string) (Progress, measure.Wa
 			step = im.stepSearch
 		}
 		wait, err := step(ctx, &p)
-		if errors.Is(err, forge.ErrStale) || err == nil && searching && p.Iteration.Stage == ledger.Proposed {
-			continue
+		if errors.Is(err, forge.ErrStale) {
+			if stale++; stale == mostStale {
+				return p, im.soon(), nil
+			}
+		} else if err != nil || !searching || p.Iteration.Stage != ledger.Proposed {
+			return p, wait, err
 		}
-		return p, wait, err
 	}
 }
 

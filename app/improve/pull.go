@@ -2,23 +2,15 @@ package improve
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"ork/app/forge"
 	"ork/app/ledger"
 	"ork/app/measure"
 	"ork/app/review"
 	"ork/checks/gate"
-	"ork/checks/report"
 )
-
-// blockedRetry is how soon a merge that the host refused is tried again: other
-// required checks finish without an event that ork hears.
-const blockedRetry = 30 * time.Second
 
 // stepPull gives the candidate a branch and a pull request, and then merges or
 // closes that as its review says.
@@ -36,28 +28,32 @@ func (im *Improver) stepPull(ctx context.Context, p *Progress) (measure.Wait, er
 		return measure.Wait{}, err
 	}
 	if pull.State != forge.Open || pull.Base != it.Into {
-		return measure.Wait{}, im.update(ctx, it, func(it *ledger.Iteration) { ended(it, pull) }, nil)
+		return measure.Wait{}, im.end(ctx, it, pull, "")
 	}
-	status, wait, err := im.Reviewer.Step(ctx, pull, it.Goal)
+	status, wait, err := im.Reviewer.Step(ctx, review.Request{Pull: pull, Goal: it.Goal})
 	if err != nil {
 		return measure.Wait{}, err
 	}
 	p.Status = &status
-	if err := im.noteVerdict(ctx, it, pull, status, wait); err != nil || !wait.Done() {
+	if err := im.noteVerdict(ctx, it, pull, status); err != nil || status.Review.Running() {
+		return wait, err
+	}
+	title, body := describe(*it, pull, status)
+	if err := im.Forge.Describe(ctx, pull, title, body); err != nil {
 		return wait, err
 	}
 
 	switch {
-	case status.Mergeable():
-		return im.win(ctx, it, pull, status)
+	case status.Proven() || status.Waived:
+		return im.win(ctx, it, pull, status, wait)
 	case len(status.Holds) == 0 && notItsFault(status.Review.Decider()):
-		return measure.Wait{}, nil // it stays open until someone mends the cause
+		return wait, nil // it stays open until someone mends the cause
 	}
 	if err := im.Forge.Close(ctx, pull); err != nil {
 		return measure.Wait{}, err
 	}
 	pull.State = forge.Closed
-	return measure.Wait{}, im.update(ctx, it, func(it *ledger.Iteration) { ended(it, pull) }, nil)
+	return measure.Wait{}, im.end(ctx, it, pull, "")
 }
 
 // lost reports whether the candidate's commit was only ever in a folder that is gone.
@@ -82,76 +78,86 @@ func (im *Improver) pullOf(ctx context.Context, it ledger.Iteration) (forge.Pull
 			return forge.Pull{}, err
 		}
 	}
-	body := fmt.Sprintf("Iteration %d of the goal `%s`. ork measures it against `%s` on held-out cases, and closes it if it loses.", it.Number, it.Goal, it.Into)
-	if it.Hypothesis != "" {
-		body = "Hypothesis: " + report.Code(it.Hypothesis) + "\n\n" + body
-	}
-	return im.Forge.Propose(ctx, forge.Proposal{Branch: it.Branch(), Base: it.Into, Title: it.Name() + ": a candidate", Body: body})
+	return im.Forge.Propose(ctx, forge.Proposal{Branch: it.Branch(), Base: it.Into, Title: it.Name() + ": a candidate", Body: intro(it)})
 }
 
 // noteVerdict writes down what the review says, before ork acts on it.
-func (im *Improver) noteVerdict(ctx context.Context, it *ledger.Iteration, pull forge.Pull, s review.Status, wait measure.Wait) error {
+func (im *Improver) noteVerdict(ctx context.Context, it *ledger.Iteration, pull forge.Pull, s review.Status) error {
 	next := *it
 	next.Pull, next.Head, next.State, next.Reason, next.Attempts, next.Note = pull.Number, pull.Head, "", "", nil, ""
-	if wait.Done() {
-		next.State, next.Reason, next.Attempts = s.Review.State, s.Review.Reason, s.Review.Attempts()
+	if !s.Review.Running() {
+		next.State, next.Reason, next.Attempts, next.Auto = s.Review.State, s.Review.Reason, s.Review.Attempts(), s.Auto || staged(*it)
 		if len(s.Holds) > 0 {
 			next.Note = "the critic held it: " + s.Holds[0]
 		}
 	}
-	if next.Pull == it.Pull && next.Head == it.Head && next.State == it.State && next.Reason == it.Reason && slices.Equal(next.Attempts, it.Attempts) {
+	if next.Pull == it.Pull && next.Head == it.Head && next.State == it.State && next.Reason == it.Reason && next.Auto == it.Auto && slices.Equal(next.Attempts, it.Attempts) {
 		return nil
 	}
 	return im.update(ctx, it, func(it *ledger.Iteration) { *it = next }, nil)
 }
 
-func (im *Improver) win(ctx context.Context, it *ledger.Iteration, pull forge.Pull, s review.Status) (measure.Wait, error) {
-	if err := im.Forge.Describe(ctx, pull, it.Name()+": "+s.Review.Headline(), pull.Body); err != nil {
-		return measure.Wait{}, err
-	}
+// win lets a person merge the pull request. ork itself merges only what
+// measurement has proved on the present base, never on a waiver.
+func (im *Improver) win(ctx context.Context, it *ledger.Iteration, pull forge.Pull, s review.Status, wait measure.Wait) (_ measure.Wait, err error) {
 	if pull.Draft {
 		if err := im.Forge.Ready(ctx, pull); err != nil {
-			return measure.Wait{}, err
+			return wait, err
 		}
 	}
-	if !s.Auto && !im.Staged {
-		return measure.Wait{}, nil
+	if !it.Auto || !s.Proven() || s.Stale {
+		return wait, nil
 	}
-	var err error
-	if pull.MergeCommit, err = im.Reviewer.Merge(ctx, pull, s, it.Name()); errors.Is(err, forge.ErrBlocked) {
-		return measure.Wait{Until: im.Measurer.Now().Add(blockedRetry)}, nil
-	} else if err != nil {
-		return measure.Wait{}, err
+	if pull.MergeCommit, wait, err = im.merge(ctx, *it, pull, s, "Ork-Iteration: "+it.Name()); pull.MergeCommit == "" {
+		return wait, err
 	}
 	pull.State = forge.Merged
-	// GitHub guards a merge's head but not its base, so a push can slip in.
-	onto, err := im.Repo.Resolve(ctx, pull.MergeCommit+"^1")
-	if err != nil {
-		return measure.Wait{}, err
-	}
-	return measure.Wait{}, im.update(ctx, it, func(it *ledger.Iteration) {
-		if ended(it, pull); onto != s.Review.Base {
-			it.Note = fmt.Sprintf("it was measured on %.8s, but the base moved to %.8s during the merge", s.Review.Base, onto)
-		}
-	}, nil)
+	return measure.Wait{}, im.end(ctx, it, pull, s.Review.Base)
 }
 
-// ended records what became of an iteration's pull request, whoever did it.
-func ended(it *ledger.Iteration, pull forge.Pull) {
-	it.Pull = pull.Number
-	if pull.State == forge.Merged && pull.Base == it.Into {
+// end records what became of an iteration's pull request, whoever did it.
+// measuredOn is the base of its verdict, where that is known.
+func (im *Improver) end(ctx context.Context, it *ledger.Iteration, pull forge.Pull, measuredOn string) error {
+	if pull.State != forge.Merged || pull.Base != it.Into {
+		return im.update(ctx, it, func(it *ledger.Iteration) { rejected(it, pull) }, nil)
+	}
+	onto, err := im.Repo.Resolve(ctx, pull.MergeCommit+"^1")
+	if err != nil {
+		return err
+	}
+	undoing, err := im.Repo.ChangeID(ctx, pull.MergeCommit, onto)
+	if err != nil {
+		return err
+	}
+	// People who merge what has failed know of the failure.
+	overruled := pull.Head == it.Head && it.State == gate.Failed
+	return im.update(ctx, it, func(it *ledger.Iteration) {
 		if pull.Head != it.Head { // the verdict was on something else
 			it.Head, it.State, it.Reason, it.Attempts = pull.Head, "", "", nil
 		}
+		it.Stage, it.Pull, it.Merge = ledger.Merged, pull.Number, pull.MergeCommit
 		if it.State != gate.Passed {
-			it.Note = "a person merged it without a passing verdict"
+			it.Auto, it.Note = false, "a person merged it without a passing verdict"
+		} else if measuredOn != "" && measuredOn != onto { // GitHub guards a merge's head but not its base
+			it.Note = fmt.Sprintf("it was measured on %.8s, but the base moved to %.8s during the merge", measuredOn, onto)
 		}
-		it.Stage, it.Merge = ledger.Merged, pull.MergeCommit
-		return
-	}
-	it.Stage = ledger.Rejected
+	}, func(tx *ledger.Tx) error {
+		if tx.PutUndoneBy(undoing, *it); im.Local {
+			return nil
+		}
+		return tx.AmendGoal(it.Goal, func(g *ledger.Goal) {
+			g.Unsummed, g.RollUp.Due = with(g.Unsummed, it.Number), g.RollUp.Due || staged(*it)
+			if !overruled {
+				g.Rechecks = with(g.Rechecks, it.Number)
+			}
+		})
+	})
+}
+
+func rejected(it *ledger.Iteration, pull forge.Pull) {
+	it.Stage, it.Pull = ledger.Rejected, pull.Number
 	if pull.Base != it.Into {
-		it.Note = "a person aimed it at another branch"
+		it.Note = "it was aimed at another branch"
 	} else if it.Note == "" && (it.State == "" || it.State == gate.Passed) {
 		it.Note = "a person closed it"
 	}
@@ -169,14 +175,5 @@ func (im *Improver) Again(ctx context.Context, it ledger.Iteration) error {
 	if err != nil || pull.State != forge.Open {
 		return err
 	}
-	return im.Reviewer.Again(ctx, pull, it.Goal)
-}
-
-// GoalOf returns the goal that a pull request is ork's proposal for, or "". A
-// branch's name is not enough, since anyone can push any name.
-func GoalOf(pull forge.Pull) string {
-	if parts := strings.Split(pull.Branch, "/"); pull.Ours && len(parts) == 3 {
-		return parts[1]
-	}
-	return ""
+	return im.Reviewer.Again(ctx, review.Request{Pull: pull, Goal: it.Goal})
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"ork/app/git"
 	"ork/app/ledger"
@@ -13,20 +15,9 @@ import (
 // Revert undoes a merged iteration with a new commit on the branch that the
 // goal's iterations build on. Its candidate is not offered again.
 func (im *Improver) Revert(ctx context.Context, goal string, number int) (ledger.Iteration, error) {
-	view, err := im.Ledger.Read(ctx)
+	it, err := im.merged(ctx, goal, number)
 	if err != nil {
-		return ledger.Iteration{}, err
-	}
-	it, found, err := view.Iteration(goal, number)
-	switch {
-	case err != nil:
 		return it, err
-	case !found:
-		return it, review.Refuse(fmt.Errorf("there is no iteration %s/%d; `ork log` lists them", goal, number))
-	case it.Stage == ledger.Reverted:
-		return it, review.Refuse(fmt.Errorf("%s is reverted already, by the commit %.8s", it.Name(), it.Revert))
-	case it.Stage != ledger.Merged:
-		return it, review.Refuse(fmt.Errorf("%s was never merged, so there is nothing to revert: it is %s", it.Name(), it.Stage))
 	}
 	branch, tip, err := im.incumbent(ctx, goal)
 	if err != nil {
@@ -35,7 +26,7 @@ func (im *Improver) Revert(ctx context.Context, goal string, number int) (ledger
 	commit, err := im.undo(ctx, it, tip)
 	var conflict *git.ConflictError
 	if errors.As(err, &conflict) {
-		return it, review.Refuse(fmt.Errorf("%s can't be undone on %s: %w; revert the later iterations first, or run `git revert -m 1 %.8s` there", it.Name(), branch, err, it.Merge))
+		return it, cantUndo(it, branch, err)
 	} else if err != nil {
 		return it, err
 	}
@@ -46,6 +37,40 @@ func (im *Improver) Revert(ctx context.Context, goal string, number int) (ledger
 	}
 	err = im.update(ctx, &it, func(it *ledger.Iteration) { it.Stage, it.Revert = ledger.Reverted, commit }, nil)
 	return it, err
+}
+
+// merged returns an iteration if it can be reverted.
+func (im *Improver) merged(ctx context.Context, goal string, number int) (ledger.Iteration, error) {
+	it, found, err := im.current(ctx, goal, number)
+	switch {
+	case err != nil:
+		return it, err
+	case !found || number < 1:
+		return it, review.Refuse(fmt.Errorf("there is no iteration %s/%d; `ork log` lists them", goal, number))
+	case it.Stage == ledger.Reverted:
+		return it, review.Refuse(fmt.Errorf("%s is reverted already, by the commit %.8s", it.Name(), it.Revert))
+	case it.Stage != ledger.Merged:
+		return it, review.Refuse(fmt.Errorf("%s was never merged, so there is nothing to revert: it is %s", it.Name(), it.Stage))
+	}
+	return it, nil
+}
+
+func cantUndo(it ledger.Iteration, branch string, conflict error) error {
+	return review.Refuse(fmt.Errorf("%s can't be undone on %s: %w; revert the later iterations first, or run `git revert -m 1 %.8s` there", it.Name(), branch, conflict, it.Merge))
+}
+
+// ParseName takes an iteration's name, or its branch's.
+func ParseName(name string) (goal string, number int, err error) {
+	parts := strings.Split(name, "/")
+	if len(parts) == 3 && parts[0] == "ork" {
+		parts = parts[1:]
+	}
+	if len(parts) == 2 {
+		if number, err = strconv.Atoi(parts[1]); err == nil {
+			return parts[0], number, nil
+		}
+	}
+	return "", 0, review.Refuse(fmt.Errorf("%q is not an iteration; write GOAL/N, as `ork log` does", name))
 }
 
 // undo returns a commit on top of tip without the iteration's change: tip

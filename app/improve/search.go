@@ -37,6 +37,7 @@ type finding struct {
 	note          string  // why there are no files
 	aborted       bool    // the search could not be done
 	seconds       float64 // to add to the day's spending
+	took          float64 // seconds, in all
 }
 
 func (im *Improver) search(ctx context.Context, it ledger.Iteration) (*search, error) {
@@ -105,6 +106,7 @@ func (im *Improver) stepSearch(ctx context.Context, p *Progress) (measure.Wait, 
 	charged := p.Iteration.Charged
 	return measure.Wait{}, im.update(ctx, &p.Iteration, func(it *ledger.Iteration) {
 		it.Head, it.Hypothesis, it.Tried, it.Beaten, it.Note = head, found.hypothesis, found.tried, found.beaten, found.note
+		it.Seconds = found.took
 		switch {
 		case found.aborted:
 			it.Stage = ledger.Aborted

@@ -81,6 +81,7 @@ func (im *Improver) tune(ctx context.Context, s *search, p *Progress) (finding, 
 		if notItsFault(g) {
 			return finding{aborted: true, note: g.Headline() + ": " + g.Detail}, wait, nil
 		}
+		found.took += g.Evidence.Seconds
 		gain := gainOf(g)
 		if gain <= 0 {
 			found.tried = append(found.tried, st.name())

@@ -22,10 +22,13 @@ type Purpose string
 
 // The purposes.
 const (
-	ForGate   Purpose = "gate"   // decides a pull request
-	ForTotals Purpose = "totals" // holds guards against the campaign's start
-	ForSearch Purpose = "search" // ranks candidates on train cases
-	ForRepair Purpose = "repair" // checks a head alone, where the base is broken
+	ForGate      Purpose = "gate"      // decides a pull request
+	ForTotals    Purpose = "totals"    // holds guards against the campaign's start
+	ForSearch    Purpose = "search"    // ranks candidates on train cases
+	ForRepair    Purpose = "repair"    // checks a head alone, where the base is broken
+	ForRecheck   Purpose = "recheck"   // measures a merge again, on fresh seeds
+	ForReserve   Purpose = "reserve"   // measures merged work on reserve cases
+	ForSoundness Purpose = "soundness" // checks changed cases or a changed verifier
 )
 
 // Attempt is one experiment as it was fixed before its first trial.
@@ -43,7 +46,7 @@ type Attempt struct {
 	Design    gate.Design    `json:"design"`
 	Standings []Standing     `json:"standings,omitempty"`
 	Budget    Budget         `json:"budget"`
-	Split     string         `json:"split"` // train, heldout, or none if the goal has no cases
+	Split     string         `json:"split"` // train, heldout, reserve, all, or none if the goal has no cases
 	Trust     plan.Trust     `json:"trust"`
 	Machine   runner.Machine `json:"machine"`
 	Started   time.Time      `json:"started"`

@@ -35,6 +35,7 @@ type Iteration struct {
 	// Jobs counts the proposer's dispatches, and Charged is when the last began.
 	Jobs    int       `json:"jobs,omitempty"`
 	Charged time.Time `json:"charged,omitzero"`
+	Seconds float64   `json:"seconds,omitempty"` // that the search took
 
 	Head       string `json:"head,omitempty"`
 	Hypothesis string `json:"hypothesis,omitempty"`
@@ -49,8 +50,20 @@ type Iteration struct {
 	Attempts []string    `json:"attempts,omitempty"` // the keys behind State
 	Note     string      `json:"note,omitempty"`     // why it ended, where State does not say
 
-	Merge  string `json:"merge,omitempty"`
-	Revert string `json:"revert,omitempty"`
+	Merge   string   `json:"merge,omitempty"`
+	Auto    bool     `json:"auto,omitempty"` // merging it was left to ork, and so is reverting it
+	Recheck *Outcome `json:"recheck,omitempty"`
+	Reserve *Outcome `json:"reserve,omitempty"` // only where a total cast doubt on it
+	Undo    *Undo    `json:"undo,omitempty"`
+	Revert  string   `json:"revert,omitempty"`
+}
+
+// Undo is the wish to revert an iteration.
+type Undo struct {
+	By    string `json:"by,omitempty"` // empty if a failed recheck prompted it
+	Pull  int    `json:"pull,omitempty"`
+	After int    `json:"after,omitempty"` // an earlier pull request, which was closed
+	Note  string `json:"note,omitempty"`  // why it came to nothing
 }
 
 // Name is how people refer to the iteration: GOAL/NUMBER.
@@ -108,4 +121,26 @@ func (v *View) Latest(goal string) (Iteration, error) {
 func (tx *Tx) PutIteration(it Iteration) {
 	store(tx, iterationPath(it.Goal, it.Number), it)
 	tx.Describe(fmt.Sprintf("%s: %s", it.Name(), it.Stage))
+}
+
+// merged points from the change that would undo an iteration to that iteration.
+type merged struct {
+	Goal   string `json:"goal"`
+	Number int    `json:"number"`
+}
+
+func undoPath(change string) string { return sharded("undoes", change) + ".json" }
+
+// UndoneBy returns the iteration whose reverse has this change's name, if any.
+func (v *View) UndoneBy(change string) (Iteration, bool, error) {
+	m, found, err := load[merged](v, undoPath(change))
+	if !found {
+		return Iteration{}, false, err
+	}
+	return v.Iteration(m.Goal, m.Number)
+}
+
+// PutUndoneBy records the name of the change that would undo an iteration.
+func (tx *Tx) PutUndoneBy(change string, it Iteration) {
+	store(tx, undoPath(change), merged{it.Goal, it.Number})
 }

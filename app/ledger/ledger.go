@@ -53,6 +53,7 @@ type Ledger struct {
 	repo     *git.Repo
 	branches Branches
 	by       git.Identity
+	guard    *guard // nil if the branch is taken as it comes
 }
 
 // New returns the ledger whose objects are in repo.
@@ -73,8 +74,14 @@ func (l *Ledger) Read(ctx context.Context) (*View, error) {
 		return nil, fmt.Errorf("reading the ledger: %w", err)
 	}
 	v := &View{repo: l.repo, tip: tip}
+	if err := l.checkWhole(ctx, v); err != nil {
+		return nil, err
+	}
 	return v, v.checkFormat()
 }
+
+// Commit is the commit that the view is of, or "" before the first entry.
+func (v *View) Commit() string { return v.tip }
 
 func (v *View) checkFormat() error {
 	if v.tip == "" {
@@ -202,6 +209,7 @@ func (l *Ledger) commit(ctx context.Context, tx *Tx) (landed bool, err error) {
 	}
 	moveErr := l.branches.Move(ctx, Branch, tx.tip, commit)
 	if moveErr == nil {
+		l.saw(commit)
 		return true, nil
 	}
 	now, err := l.branches.Tip(ctx, Branch)

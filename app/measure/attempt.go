@@ -8,14 +8,32 @@ import (
 
 	"ork/app/ledger"
 	"ork/checks/gate"
+	"ork/checks/soundness"
 )
+
+// judge says which pairs an attempt needs, and what they show.
+type judge interface {
+	Next(most int) []gate.Slot
+	Ahead(least, most int) []gate.Slot
+	Add(pairs []gate.Pair) error
+	Verdict() gate.Verdict
+	Stop()
+	Rerun()
+}
+
+func judgeOf(a ledger.Attempt) judge {
+	if a.Purpose == ledger.ForSoundness {
+		return soundness.New(a.Design)
+	}
+	return gate.New(a.Design)
+}
 
 // attempt is the state that an attempt's events add up to. Measuring, reading
 // and auditing all get it the same way: by applying the ledger's events.
 type attempt struct {
 	ledger.Attempt
 	caseIDs []string
-	gate    *gate.Gate
+	gate    judge
 	events  int
 
 	batch   *ledger.Event // scheduled, and not yet back
@@ -51,7 +69,7 @@ func loadHeader(view *ledger.View, key string) (*attempt, error) {
 	if len(ids) != header.Design.Cases {
 		return nil, fmt.Errorf("attempt %s lists %d cases, but its design has %d", key, len(ids), header.Design.Cases)
 	}
-	return &attempt{Attempt: header, caseIDs: ids, gate: gate.New(header.Design), allowed: header.Budget, headFaults: map[int]string{}}, nil
+	return &attempt{Attempt: header, caseIDs: ids, gate: judgeOf(header), allowed: header.Budget, headFaults: map[int]string{}}, nil
 }
 
 func (a *attempt) apply(event ledger.Event) error {
@@ -160,6 +178,10 @@ func (a *attempt) trial(t ledger.Trial) gate.Trial {
 func (a *attempt) noteFaults(p ledger.Pair) {
 	if p.Case < 0 || p.Case >= len(a.caseIDs) {
 		return // the gate refuses it
+	}
+	if a.Purpose == ledger.ForSoundness {
+		a.noteUnsound(p)
+		return
 	}
 	say := func(side, what string) string {
 		return fmt.Sprintf("case %q on the %s: %s", a.caseIDs[p.Case], side, what)

@@ -206,6 +206,10 @@ func (e *Experiment) readPair(c cases.Case, outcomes [2]plan.Outcome) (base, hea
 		}
 	}
 	base, head = &trials[0], &trials[1]
+	if e.Purpose == ledger.ForSoundness {
+		ungraded(e.Goal, c, base)
+		return base, head, nil
+	}
 	// Where the base's output is the answer, another output scores 0. That
 	// matters when the score is a metric, and the gate compares no outputs.
 	if base.Gap == "" && head.Gap == "" && base.Output != head.Output && slices.ContainsFunc(e.Goal.Metrics, func(m config.Metric) bool { return m.Name == score }) {

@@ -22,7 +22,9 @@ func enter(tx *ledger.Tx, e *Experiment, a *ledger.Attempt) error {
 		if at < 0 {
 			name := "guard/" + a.Goal + "/" + a.Subject
 			var err error
-			if claim.Aim == gate.Improve {
+			if claim.Aim == gate.Improve && e.Apart {
+				name = "apart/" + a.Goal + "/" + a.Subject
+			} else if claim.Aim == gate.Improve {
 				if name, err = joinCampaign(tx, e, claim.Metric); err != nil {
 					return err
 				}

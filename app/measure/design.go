@@ -20,7 +20,7 @@ func (e *Experiment) design(view *ledger.View) (gate.Design, error) {
 		if m.Name == score {
 			d.Correctness = gate.Unchecked
 		}
-		if m.Improve && e.Purpose == ledger.ForTotals {
+		if !e.claims(m) {
 			continue
 		}
 		claim := gate.Claim{Metric: m.Name, Aim: gate.Guard, Higher: m.Higher, Margin: m.Tolerance, Absolute: m.Name == score, Bar: gate.Bar(1, 0)}
@@ -38,6 +38,20 @@ func (e *Experiment) design(view *ledger.View) (gate.Design, error) {
 		d.Claims = append(d.Claims, claim)
 	}
 	return d, nil
+}
+
+// claims reports whether the experiment says anything of a metric.
+func (e *Experiment) claims(m config.Metric) bool {
+	switch e.Purpose {
+	case ledger.ForSoundness:
+		return false
+	case ledger.ForTotals:
+		return !m.Improve
+	case ledger.ForReserve: // the gain, and that it was not had by being wrong
+		return m.Improve || m.Name == score
+	default:
+		return true
+	}
 }
 
 func kind(m config.Metric) gate.Kind {

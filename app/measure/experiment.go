@@ -30,9 +30,13 @@ type Experiment struct {
 	// Aim is Improve to claim a gain in the goal's metric and guard the others,
 	// or Guard to guard them all.
 	Aim gate.Aim
-	// Purpose picks the split: a search runs on train cases, all else on
-	// held-out ones. Totals leave the improve metric out, and a repair all metrics.
+	// Purpose picks the split and the metrics.
 	Purpose ledger.Purpose
+	// Only, if set, narrows the split to the cases with these ids.
+	Only []string
+	// Apart keeps an improve claim out of the goal's campaign. Wins that were
+	// counted once must not lower the bar again when they are measured together.
+	Apart bool
 	// TrustSetup lets the head run setup, and so have the network, on its own
 	// files. A proposal never does.
 	TrustSetup bool
@@ -72,6 +76,17 @@ func (e *Experiment) prepare() error {
 		s.split = "none"
 	case e.Purpose == ledger.ForSearch:
 		s.cases, s.split = set.Train, "train"
+	case e.Purpose == ledger.ForReserve:
+		s.cases, s.split = set.Reserve, "reserve"
+	case e.Purpose == ledger.ForSoundness:
+		s.cases, s.split = everyCase(set), "all"
+	}
+	if e.Only != nil {
+		only := slices.Sorted(slices.Values(e.Only))
+		s.cases = slices.DeleteFunc(slices.Clone(s.cases), func(c cases.Case) bool {
+			_, wanted := slices.BinarySearch(only, c.ID)
+			return !wanted
+		})
 	}
 	s.content = ledger.Content{
 		Base:     e.Rules.Watched(e.Goal, e.Base.Files),
@@ -85,12 +100,25 @@ func (e *Experiment) prepare() error {
 	return nil
 }
 
+// Inputs names all that the experiment's verdict depends on, but its claims.
+func (e *Experiment) Inputs() (string, error) {
+	if err := e.prepare(); err != nil {
+		return "", err
+	}
+	return fmt.Sprint(e.stage.content), nil
+}
+
 func (e *Experiment) planBuilds(s *stage, base, head tree.Digest) {
 	s.builds = s.recipe.Builds(e.Goal, base, base)
 	last := s.builds[len(s.builds)-1]
 	s.base = last.Key()
 	if verifier, has := s.recipe.Verifier(e.Goal, last, s.trees.Add(e.Rules.Files)); has {
 		s.builds, s.verifier = append(s.builds, verifier), verifier.Key()
+	}
+	if e.Purpose == ledger.ForSoundness { // both sides are the head's
+		for _, b := range s.builds {
+			s.headOnly = append(s.headOnly, b.Key())
+		}
 	}
 	setupOn := base
 	if e.TrustSetup {
@@ -113,12 +141,17 @@ func (e *Experiment) hashGoal() string {
 }
 
 func (e *Experiment) identical() bool {
-	return e.stage.content.Base == e.stage.content.Head && e.Base.Run == e.Head.Run && e.Purpose != ledger.ForRepair
+	return e.stage.content.Base == e.stage.content.Head && e.Base.Run == e.Head.Run && !alone(e.Purpose)
+}
+
+// alone reports whether a purpose checks one side, and compares no metrics.
+func alone(p ledger.Purpose) bool {
+	return p == ledger.ForRepair || p == ledger.ForSoundness
 }
 
 func (e *Experiment) budget() ledger.Budget {
 	b := ledger.Budget{Trials: e.Goal.Budget.Trials, Seconds: e.Goal.Budget.Hours * 3600}
-	if e.Trials > 0 {
+	if e.Trials > 0 || e.Purpose == ledger.ForSoundness { // which its cases bound
 		b.Trials = e.Trials
 	}
 	return b

@@ -38,7 +38,7 @@ func (a *attempt) report() report.Goal {
 		Chancy:  a.halt != nil && a.halt.Chancy && a.halts == 1 || v.Reason == gate.Missing && v.Voids > 0 && !v.Final,
 		Metrics: []report.Metric{}, Wrong: a.ids(v.Wrong), Flaky: a.ids(v.Flaky), Detail: a.explain(v), Notes: a.caveats(v),
 		Evidence: &report.Evidence{
-			Attempt: a.Key, Split: a.Split, Cases: a.Design.Cases, Rounds: v.Rounds, Trials: v.Trials, Seconds: a.used.Seconds,
+			Attempt: a.Key, Base: a.Base, Split: a.Split, Cases: a.Design.Cases, Rounds: v.Rounds, Trials: v.Trials, Seconds: a.used.Seconds,
 			Sandbox: a.Machine.Sandbox, Machine: strings.TrimSpace(a.Machine.Platform + " " + a.Machine.CPU), Trust: a.Trust,
 		},
 	}
@@ -74,6 +74,7 @@ func (a *attempt) explain(v gate.Verdict) string {
 		return ""
 	case a.halt != nil:
 		return a.halt.Detail
+	case a.Purpose == ledger.ForSoundness: // it has no base
 	case v.Reason == gate.BaseBroken && a.baseFault == "":
 		return "the base scored 0 on every case"
 	case v.Reason == gate.BaseBroken || v.Reason == gate.VerifierError:
@@ -100,7 +101,7 @@ func (a *attempt) caveats(v gate.Verdict) []string {
 	}
 	reachable, needed := gate.Reachable(a.Design)
 	note(!reachable, fmt.Sprintf("With %s this claim can fail but never pass: that takes at least %d.", report.Count(a.Design.Cases, "case"), needed))
-	note(len(a.Design.Claims) == 0 && a.Purpose != ledger.ForRepair, "The goal lists no metrics, so only correctness is checked.")
+	note(len(a.Design.Claims) == 0 && !alone(a.Purpose), "The goal lists no metrics, so only correctness is checked.")
 	note(a.Machine.Sandbox == "none", "There was no sandbox: nothing kept the candidate from the answers or the network.")
 	note(a.Trust != plan.Isolated, "The candidate and the verifier shared a box or a process.")
 	note(a.Machine.Sandbox != "none" && a.Machine.Accounting != "cgroup" && slices.ContainsFunc(a.Design.Claims, func(c gate.Claim) bool { return c.Metric == "cpu" || c.Metric == "memory" }),

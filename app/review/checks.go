@@ -1,11 +1,11 @@
 package review
 
 import (
-	"context"
 	"fmt"
 	"time"
 
 	"ork/app/forge"
+	"ork/app/ledger"
 	"ork/app/measure"
 	"ork/checks/gate"
 	"ork/checks/report"
@@ -18,11 +18,10 @@ const (
 	goalCheck   = "ork/goal/"
 )
 
-// post puts a pull request's checks and its one comment in step with s.
-// enforced is the part of the review that decides ork/gate.
-func (r *Reviewer) post(ctx context.Context, pull forge.Pull, s Status, enforced report.Review, wait measure.Wait) error {
+// checks puts the gate last, so that it never passes ahead of its details.
+func (r *Reviewer) checks(t terms, j judgement, wait measure.Wait) []forge.Check {
 	var checks []forge.Check
-	for _, g := range s.Review.Goals {
+	for _, g := range j.Review.Goals {
 		switch {
 		case g.Running:
 			checks = append(checks, running(goalCheck+g.Name, wait))
@@ -31,55 +30,77 @@ func (r *Reviewer) post(ctx context.Context, pull forge.Pull, s Status, enforced
 			checks = append(checks, forge.Check{Name: goalCheck + g.Name, State: g.State, Title: title(g.State, g.Headline()), Summary: summary})
 		}
 	}
-	checks = append(checks, criticsCheck(pull, s.Holds), gatesCheck(s.Review, enforced, wait))
-
-	// A pull request that nothing was measured on gets no comment.
-	var comment string
-	if wait.Done() && (pull.Ours || s.Review.Trials > 0) {
-		comment = s.Review.Markdown()
-		if len(s.Holds) > 0 {
-			comment = heldSummary(s.Holds) + "\n\n---\n\n" + comment
-		}
-	}
-	return r.forge.Report(ctx, pull, checks, comment)
+	return append(checks, criticsCheck(t, j), gatesCheck(t, j, wait))
 }
 
-func gatesCheck(whole, enforced report.Review, wait measure.Wait) forge.Check {
-	if enforced.Running() {
+// comment is ork's one comment. A person's pull request that nothing was
+// measured on gets none. ork's own have the whole report in their description.
+func comment(t terms, j judgement) string {
+	switch {
+	case j.Review.Running():
+		return ""
+	case t.proposal() && len(j.Holds) > 0:
+		return heldSummary(j.Holds)
+	case t.proposal():
+		return j.Review.Brief() + report.Block(j.Review.Decider().Detail)
+	case j.Review.Trials > 0:
+		return j.Review.Markdown()
+	default:
+		return ""
+	}
+}
+
+func gatesCheck(t terms, j judgement, wait measure.Wait) forge.Check {
+	enforced := j.enforced
+	switch {
+	case enforced.State != gate.Passed && t.waiver != nil:
+		return waivedCheck(gateCheck, *t.waiver)
+	case enforced.Running():
 		return running(gateCheck, wait)
+	case len(j.Review.Goals) > len(enforced.Goals) && enforced.Reason == gate.Unaffected:
+		return forge.Check{Name: gateCheck, State: gate.Passed, Title: title(gate.Passed, "the affected goals only advise"),
+			Summary: "No affected goal has `people: require`, so none can block this. Each reports in its own `" + goalCheck + "` check."}
+	default:
+		return forge.Check{Name: gateCheck, State: enforced.State, Title: title(enforced.State, enforced.Headline()), Summary: enforced.Markdown()}
 	}
-	check := forge.Check{Name: gateCheck, State: enforced.State, Title: title(enforced.State, enforced.Headline()), Summary: enforced.Markdown()}
-	if advice := len(whole.Goals) > len(enforced.Goals); advice && enforced.Reason == gate.Unaffected {
-		check.Title = title(gate.Passed, "the affected goals only advise")
-		check.Summary = "No affected goal has `people: require`, so none can block this. Each reports in its own `" + goalCheck + "` check."
-	}
-	return check
+}
+
+func waivedCheck(name string, waiver ledger.Word) forge.Check {
+	review := report.Review{State: gate.Passed, Reason: gate.Waived, Next: "A person can merge this. Any push but a clean merge of the base ends the waiver."}
+	return forge.Check{Name: name, State: gate.Passed, Title: title(gate.Passed, "waived by "+waiver.By),
+		Summary: review.Brief() + "This check did not pass on its merits. " + report.Code(waiver.By) + " gave the reason:\n\n" + report.Block(waiver.Reason)}
 }
 
 // running says nothing of the evidence so far, so that it is posted only once.
 func running(name string, wait measure.Wait) forge.Check {
-	if !wait.Until.IsZero() {
+	switch {
+	case wait.Done():
+		return forge.Check{Name: name, Title: "Waiting while this is a draft", Summary: "Mark it ready for review, or comment `/ork measure`."}
+	case wait.Job == "":
 		return forge.Check{Name: name, Title: "Waiting for tomorrow's budget",
 			Summary: fmt.Sprintf("`budget.hours_per_day` is spent. Measuring resumes by itself at %s.", wait.Until.Format(time.RFC3339))}
+	default:
+		return forge.Check{Name: name, Title: "Measuring", Summary: "ork is running base and head in pairs on held-out cases."}
 	}
-	return forge.Check{Name: name, Title: "Measuring", Summary: "ork is running base and head in pairs on held-out cases."}
 }
 
-func criticsCheck(pull forge.Pull, holds []string) forge.Check {
+func criticsCheck(t terms, j judgement) forge.Check {
 	switch {
-	case len(holds) > 0:
-		return forge.Check{Name: criticCheck, State: gate.Failed, Title: "Held back", Summary: heldSummary(holds)}
-	case pull.Ours:
+	case len(j.Holds) > 0 && t.waiver != nil:
+		return waivedCheck(criticCheck, *t.waiver)
+	case len(j.Holds) > 0:
+		return forge.Check{Name: criticCheck, State: gate.Failed, Title: "Held back", Summary: heldSummary(j.Holds)}
+	case t.proposal():
 		return forge.Check{Name: criticCheck, State: gate.Passed, Title: "No rule holds this back",
 			Summary: "Only rules ran: the size of the diff, binary files, file modes and links. No model has read it."}
 	default:
-		return forge.Check{Name: criticCheck, State: gate.Passed, Title: "Not reviewed", Summary: "The critic reviews only ork's own pull requests."}
+		return forge.Check{Name: criticCheck, State: gate.Passed, Title: "Not reviewed", Summary: "The critic reviews only ork's own proposals."}
 	}
 }
 
 func heldSummary(holds []string) string {
 	return "**The critic holds this back.**\n\n" + report.Block(list(holds)) +
-		"**Next:** If you want the change all the same, review it and open a pull request of your own from this branch."
+		"**Next:** If you want the change all the same, review it. A maintainer can then reopen it if need be, and comment `/ork waive REASON`."
 }
 
 func title(state gate.State, headline string) string { return fmt.Sprintf("%s: %s", state, headline) }

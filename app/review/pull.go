@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"ork/app/forge"
+	"ork/app/ledger"
 	"ork/app/measure"
-	"ork/checks/critic"
 	"ork/checks/gate"
 	"ork/checks/report"
 	"ork/recipes/config"
@@ -21,42 +21,39 @@ type Status struct {
 	Holds  []string // the critic's reasons to hold it back
 	// Auto is set if it is a proposal for a goal with `merge: auto`.
 	Auto bool
+	// Stale is set if the review is on an older base, and a newer is being measured.
+	Stale bool
+	// Waived is set if a maintainer lets it through, whatever the review says.
+	Waived bool
+	// Reverts is the iteration that it exactly undoes. Its Number is 0 if there is none.
+	Reverts ledger.Iteration
 }
 
-// Mergeable reports whether both the gate and the critic let a proposal by.
-func (s Status) Mergeable() bool { return s.Review.State == gate.Passed && len(s.Holds) == 0 }
+// Proven reports whether both the gate and the critic let a change by.
+func (s Status) Proven() bool { return s.Review.State == gate.Passed && len(s.Holds) == 0 }
 
 // Step judges a pull request against the present tip of its base, and posts
-// its checks. goal names the goal that it is ork's proposal for; it is empty
-// for anyone else's pull request.
-func (r *Reviewer) Step(ctx context.Context, pull forge.Pull, goal string) (Status, measure.Wait, error) {
-	c, err := r.changeOf(ctx, pull, goal)
+// its checks.
+func (r *Reviewer) Step(ctx context.Context, req Request) (Status, measure.Wait, error) {
+	t, err := r.termsOf(ctx, req)
 	if err != nil {
 		return Status{}, measure.Wait{}, err
 	}
-	review, wait, err := r.Judge(ctx, c)
+	j, wait, err := r.pursue(ctx, t.Change)
 	if Refused(err) {
-		s := Status{Review: r.refusal(c, err)}
-		return s, measure.Wait{}, r.post(ctx, pull, s, s.Review, wait)
+		j = r.refusal(t.Change, err)
 	} else if err != nil {
 		return Status{}, measure.Wait{}, err
 	}
-	s, a := Status{Review: review}, r.agendas[c]
-	if goal == "" {
-		return s, wait, r.post(ctx, pull, s, a.enforced(review, r.venue), wait)
-	}
-	s.Auto = len(a.questions) > 0 && a.questions[0].goal.Merge == config.Auto
-	if s.Holds, err = r.criticize(ctx, a); err != nil {
-		return Status{}, measure.Wait{}, err
-	}
-	return s, wait, r.post(ctx, pull, s, review, wait)
+	j.Waived = t.waiver != nil
+	return j.Status, wait, r.forge.Report(ctx, req.Pull, r.checks(t, j, wait), comment(t, j))
 }
 
 // Again asks for more evidence on a pull request, as Rerun does for a change.
-func (r *Reviewer) Again(ctx context.Context, pull forge.Pull, goal string) error {
-	c, err := r.changeOf(ctx, pull, goal)
+func (r *Reviewer) Again(ctx context.Context, req Request) error {
+	t, err := r.termsOf(ctx, req)
 	if err == nil {
-		err = r.Rerun(ctx, c)
+		err = r.Rerun(ctx, t.Change)
 	}
 	if Refused(err) {
 		return nil // Step reports it
@@ -64,52 +61,54 @@ func (r *Reviewer) Again(ctx context.Context, pull forge.Pull, goal string) erro
 	return err
 }
 
-func (r *Reviewer) changeOf(ctx context.Context, pull forge.Pull, goal string) (Change, error) {
-	base, err := r.forge.Tip(ctx, pull.Base)
+// Provable returns the goal whose improve claim a person's pull request would be
+// held to. If name is empty, that is the one whose `edit` it touches.
+func (r *Reviewer) Provable(ctx context.Context, pull forge.Pull, name string) (string, error) {
+	t, err := r.termsOf(ctx, Request{Pull: pull})
 	if err != nil {
-		return Change{}, err
+		return "", err
 	}
-	if base == "" {
-		return Change{}, fmt.Errorf("the branch %s, which %s would merge into, is gone", pull.Base, pull.Branch)
-	}
-	if goal != "" {
-		return Change{Base: base, Head: pull.Head, Subject: pull.Branch, Aim: gate.Improve, Goal: goal}, nil
-	}
-	view, err := r.ledger.Read(ctx)
+	t.Aim, t.Goal, t.theirs = gate.Improve, name, true
+	a, err := r.plan(ctx, t.Change)
 	if err != nil {
-		return Change{}, err
+		return "", err
 	}
-	asked, err := view.Approved(pull.Head)
-	return Change{
-		Base: base, Head: pull.Head, Subject: fmt.Sprintf("pull/%d", pull.Number), Aim: gate.Guard,
-		Unasked: !asked, Untrusted: pull.Fork && !asked,
-	}, err
+	return a.Goal, nil
 }
 
-// refusal is the review of a change whose config is missing or broken.
-func (r *Reviewer) refusal(c Change, cause error) report.Review {
+// refusal is the judgement of a change whose config is missing or broken.
+func (r *Reviewer) refusal(c Change, cause error) judgement {
 	review := report.Review{Base: c.Base, Head: c.Head, State: gate.Unmeasured, Reason: gate.VerifierError, Detail: cause.Error()}
 	if errors.Is(cause, config.ErrMissing) && c.Aim == gate.Guard {
 		review.State, review.Reason, review.Detail = gate.Passed, gate.Unaffected, "This branch has no "+config.Path+"."
 	}
 	review.Next = review.NextStep(r.venue)
-	return review
+	r.judged[c] = judgement{Status: Status{Review: review}, enforced: review}
+	return r.judged[c]
 }
 
-// enforced is the part of a review that can block a person's pull request.
+// enforced is the part of a review that can block a pull request. Soundness
+// always can, since a verifier that passes anything makes every goal moot.
 func (a *agenda) enforced(review report.Review, venue report.Venue) report.Review {
 	if a.review.State != "" {
 		return review
 	}
 	var advice []string
-	review.Goals = slices.DeleteFunc(slices.Clone(review.Goals), func(g report.Goal) bool {
-		goal, _ := a.rules.Config.Goal(g.Name)
-		if goal.People == config.Require || g.Reason == gate.Unaffected {
-			return false
+	all := review.Goals
+	review.Goals = nil
+	for _, g := range all {
+		q := a.questions[slices.IndexFunc(a.questions, func(q *question) bool { return q.goal.Name == g.Name })]
+		switch {
+		case a.enforces(q.goal) || g.Reason == gate.Unaffected:
+			review.Goals = append(review.Goals, g)
+		case g.Soundness != nil:
+			part := report.Goal{Name: g.Name, Soundness: g.Soundness}
+			part.Follow(*g.Soundness)
+			review.Goals = append(review.Goals, part)
+		default:
+			advice = append(advice, "`"+goalCheck+g.Name+"`")
 		}
-		advice = append(advice, "`"+goalCheck+g.Name+"`")
-		return true
-	})
+	}
 	if len(advice) > 0 {
 		review.Notes = append(slices.Clip(review.Notes), "Without `people: require`, these are advice and do not block: "+strings.Join(advice, ", ")+".")
 	}
@@ -118,31 +117,20 @@ func (a *agenda) enforced(review report.Review, venue report.Venue) report.Revie
 	return review
 }
 
-func (r *Reviewer) criticize(ctx context.Context, a *agenda) ([]string, error) {
-	if len(a.changes) == 0 {
-		return nil, nil
-	}
-	stats, err := r.repo.Stats(ctx, a.Base, a.merged)
-	files := make([]critic.File, len(a.changes))
-	for i, c := range a.changes {
-		files[i] = critic.File{Change: c, Lines: stats[c.Path].Lines, Binary: stats[c.Path].Binary}
-	}
-	return critic.Holds(files), err
-}
-
-// Merge merges a proposal exactly as it was judged, with trailers that name
+// Merge merges a pull request exactly as it was judged, with trailers that name
 // its verdict. It returns forge.ErrStale if either side has moved since.
-func (r *Reviewer) Merge(ctx context.Context, pull forge.Pull, s Status, iteration string) (string, error) {
-	if !s.Mergeable() || pull.Head != s.Review.Head {
+func (r *Reviewer) Merge(ctx context.Context, pull forge.Pull, s Status, trailers ...string) (string, error) {
+	if !s.Proven() || s.Stale || pull.Head != s.Review.Head {
 		return "", fmt.Errorf("%s has no passing verdict to merge on", pull.Branch)
 	}
-	var b strings.Builder
-	fmt.Fprintf(&b, "Merge %s: %s\n\nOrk-Iteration: %s\nOrk-Verdict: %s\n", pull.Branch, s.Review.Headline(), iteration, s.Review.State)
-	for _, m := range s.Review.Goals[0].Metrics {
-		fmt.Fprintf(&b, "Ork-Effect: %s\n", m.Summary())
+	trailers = append(trailers, "Ork-Verdict: "+string(s.Review.State))
+	if len(s.Review.Goals) > 0 {
+		for _, m := range s.Review.Goals[0].Metrics {
+			trailers = append(trailers, "Ork-Effect: "+m.Summary())
+		}
 	}
 	for _, key := range s.Review.Attempts() {
-		fmt.Fprintf(&b, "Ork-Attempt: %s\n", key)
+		trailers = append(trailers, "Ork-Attempt: "+key)
 	}
-	return r.forge.Merge(ctx, pull, s.Review.Base, b.String())
+	return r.forge.Merge(ctx, pull, s.Review.Base, fmt.Sprintf("Merge %s: %s\n\n%s\n", pull.Branch, s.Review.Headline(), strings.Join(trailers, "\n")))
 }

@@ -5,6 +5,7 @@ package review
 import (
 	"context"
 	"maps"
+	"slices"
 
 	"ork/app/forge"
 	"ork/app/git"
@@ -12,6 +13,7 @@ import (
 	"ork/app/measure"
 	"ork/checks/gate"
 	"ork/checks/report"
+	"ork/recipes/config"
 )
 
 // Reviewer reviews one repository's changes. It is not safe for concurrent use.
@@ -22,15 +24,28 @@ type Reviewer struct {
 	measurer *measure.Measurer
 	venue    report.Venue
 
-	// agendas saves planning again at each step. asked holds those that were
-	// used since the last Release.
+	// These save planning again at each step. A change keeps its agenda, which
+	// holds whole trees, only until it is judged.
+	grounds map[string]ground
 	agendas map[Change]*agenda
-	asked   map[Change]bool
+	judged  map[Change]judgement
+	asked   map[Change]bool // since the last Release
+	chases  map[string]*chase
 }
 
 // New returns a Reviewer whose reports word their next steps for venue.
 func New(repo *git.Repo, f forge.Forge, l *ledger.Ledger, m *measure.Measurer, venue report.Venue) *Reviewer {
-	return &Reviewer{repo: repo, forge: f, ledger: l, measurer: m, venue: venue, agendas: map[Change]*agenda{}, asked: map[Change]bool{}}
+	return &Reviewer{
+		repo: repo, forge: f, ledger: l, measurer: m, venue: venue,
+		grounds: map[string]ground{}, agendas: map[Change]*agenda{}, judged: map[Change]judgement{}, asked: map[Change]bool{}, chases: map[string]*chase{},
+	}
+}
+
+// judgement is all that ork has to say of a change.
+type judgement struct {
+	Status
+	// enforced is the part of the review that decides ork/gate.
+	enforced report.Review
 }
 
 func (r *Reviewer) agenda(ctx context.Context, c Change) (*agenda, error) {
@@ -38,7 +53,7 @@ func (r *Reviewer) agenda(ctx context.Context, c Change) (*agenda, error) {
 	if a := r.agendas[c]; a != nil {
 		return a, nil
 	}
-	a, err := r.draft(ctx, c)
+	a, err := r.plan(ctx, c)
 	if err == nil {
 		r.agendas[c] = a
 	}
@@ -48,18 +63,49 @@ func (r *Reviewer) agenda(ctx context.Context, c Change) (*agenda, error) {
 // Release drops the changes that were not asked about since the last Release,
 // and stops measuring them.
 func (r *Reviewer) Release(ctx context.Context) error {
+	subjects := map[string]bool{}
+	for c := range r.asked {
+		subjects[c.Subject] = true
+	}
 	maps.DeleteFunc(r.agendas, func(c Change, _ *agenda) bool { return !r.asked[c] })
+	maps.DeleteFunc(r.judged, func(c Change, _ judgement) bool { return !r.asked[c] })
+	maps.DeleteFunc(r.chases, func(subject string, _ *chase) bool { return !subjects[subject] })
 	clear(r.asked)
+	clear(r.grounds)
 	return r.measurer.Release(ctx)
 }
 
 // Judge takes a change as far as it can go without waiting. Until Wait is
 // done, the review is of the evidence so far, and is never passed.
 func (r *Reviewer) Judge(ctx context.Context, c Change) (report.Review, measure.Wait, error) {
+	j, wait, err := r.judge(ctx, c)
+	return j.Review, wait, err
+}
+
+func (r *Reviewer) judge(ctx context.Context, c Change) (judgement, measure.Wait, error) {
+	if j, known := r.judged[c]; known {
+		r.asked[c] = true
+		return j, measure.Wait{}, nil
+	}
 	a, err := r.agenda(ctx, c)
 	if err != nil {
-		return report.Review{}, measure.Wait{}, err
+		return judgement{}, measure.Wait{}, err
 	}
+	review, wait, err := r.answerAll(ctx, a)
+	if err != nil {
+		return judgement{}, measure.Wait{}, err
+	}
+	j := judgement{Status: Status{Review: review, Holds: a.holds, Reverts: a.reverts}, enforced: a.enforced(review, r.venue)}
+	j.Auto = a.proposal() && len(a.questions) > 0 && a.questions[0].goal.Merge == config.Auto
+	// A runner may join at any time, so the lack of one is not remembered.
+	if wait.Done() && !slices.ContainsFunc(review.Goals, func(g report.Goal) bool { return g.Reason == gate.NoRunner }) {
+		r.judged[c] = j
+		delete(r.agendas, c)
+	}
+	return j, wait, nil
+}
+
+func (r *Reviewer) answerAll(ctx context.Context, a *agenda) (report.Review, measure.Wait, error) {
 	review := a.review
 	var wait measure.Wait
 	var stalled bool
@@ -76,7 +122,7 @@ func (r *Reviewer) Judge(ctx context.Context, c Change) (report.Review, measure.
 			wait = w
 		}
 		// A proposal needs every goal, so the rest can wait for this one.
-		stalled = stalled || a.Aim == gate.Improve && g.State != gate.Passed
+		stalled = stalled || a.proposal() && g.State != gate.Passed
 	}
 	if review.State == "" {
 		review.Conclude()
@@ -87,7 +133,23 @@ func (r *Reviewer) Judge(ctx context.Context, c Change) (report.Review, measure.
 	return review, wait, nil
 }
 
+// answer checks soundness first, which is cheap, and makes the rest moot if it fails.
 func (r *Reviewer) answer(ctx context.Context, q *question) (report.Goal, measure.Wait, error) {
+	sound, wait, err := r.stepSoundness(ctx, q)
+	if err != nil {
+		return report.Goal{}, wait, err
+	}
+	g := report.Settled(q.goal.Name, gate.Passed, gate.Unaffected, "")
+	if sound == nil || sound.State == gate.Passed {
+		g, wait, err = r.compare(ctx, q)
+	}
+	if g.Soundness = sound; sound != nil && g.Reason == gate.Unaffected {
+		g.Follow(*sound)
+	}
+	return g, wait, err
+}
+
+func (r *Reviewer) compare(ctx context.Context, q *question) (report.Goal, measure.Wait, error) {
 	if q.experiment == nil {
 		return q.settled, measure.Wait{}, nil
 	}
@@ -95,12 +157,14 @@ func (r *Reviewer) answer(ctx context.Context, q *question) (report.Goal, measur
 	switch {
 	case err != nil || !wait.Done():
 		return g, wait, err
-	case g.State != gate.Passed:
+	case g.State == gate.Failed:
+		return r.stepRegraded(ctx, q, g)
+	case g.State == gate.Unmeasured:
 		return r.stepRepair(ctx, q, g)
 	}
 	totals, wait, err := r.stepTotals(ctx, q)
 	if g.Totals = totals; totals != nil && totals.State != gate.Passed {
-		g.State, g.Reason, g.Final, g.Running, g.Chancy = totals.State, totals.Reason, totals.Final, totals.Running, totals.Chancy
+		g.Follow(*totals)
 	}
 	g.Notes = append(g.Notes, q.notes...)
 	return g, wait, err
@@ -108,25 +172,16 @@ func (r *Reviewer) answer(ctx context.Context, q *question) (report.Goal, measur
 
 // Rerun asks for more evidence wherever a change's verdict is not final.
 func (r *Reviewer) Rerun(ctx context.Context, c Change) error {
+	clear(r.judged) // other changes may share its attempts
 	a, err := r.agenda(ctx, c)
 	if err != nil {
 		return err
 	}
 	for _, q := range a.questions {
-		if q.experiment == nil {
-			continue
-		}
 		if err := r.planTotals(ctx, q); err != nil {
 			return err
 		}
-		experiments := []*measure.Experiment{q.experiment}
-		if q.repair != nil {
-			experiments = append(experiments, q.repair)
-		}
-		if q.totals != nil {
-			experiments = append(experiments, q.totals.head, q.totals.base)
-		}
-		for _, e := range experiments {
+		for _, e := range q.experiments() {
 			if err := r.measurer.Rerun(ctx, e); err != nil {
 				return err
 			}

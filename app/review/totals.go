@@ -21,7 +21,7 @@ type totals struct {
 func (r *Reviewer) planTotals(ctx context.Context, q *question) error {
 	e := q.experiment
 	drifts := func(m config.Metric) bool { return !m.Improve && m.Tolerance > 0 }
-	if q.totals != nil || e.Aim != gate.Improve || !slices.ContainsFunc(q.goal.Metrics, drifts) {
+	if q.totals != nil || e == nil || e.Aim != gate.Improve || e.Purpose != ledger.ForGate || !slices.ContainsFunc(q.goal.Metrics, drifts) {
 		return nil
 	}
 	metric, _ := q.goal.Improves()

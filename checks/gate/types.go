@@ -39,6 +39,15 @@ const (
 	BuildFailed Reason = "build_failed"
 	NoRunner    Reason = "no_runner"
 	NotAsked    Reason = "not_asked"
+	Waived      Reason = "waived"
+	ExactRevert Reason = "exact_revert"
+	LedgerLost  Reason = "ledger_lost"
+)
+
+// Reasons that a check of soundness gives, beside WrongOutput and VerifierError.
+const (
+	Sound    Reason = "sound"
+	Hackable Reason = "hackable"
 )
 
 // Kind is the statistical nature of a metric.

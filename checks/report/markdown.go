@@ -2,23 +2,35 @@ package report
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 )
 
 // Markdown writes the review for a check run or a comment.
 func (r Review) Markdown() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "**%s** (`%s`): %s.\n\n", r.State, r.Reason, r.Headline())
-	if r.Next != "" {
-		fmt.Fprintf(&b, "**Next:** %s\n\n", r.Next)
-	}
+	b.WriteString(r.Brief())
 	b.WriteString(Block(r.Detail))
 	for _, g := range r.Goals {
 		b.WriteString(g.Markdown())
 	}
 	writeNotes(&b, r.Notes)
-	fmt.Fprintf(&b, "Head %s, merged into base %s.\n", r.Head, r.Base)
+	// It names the base that was measured and not the newest, so that a push to
+	// the base leaves alone every report that it does not affect.
+	if i := slices.IndexFunc(r.Goals, func(g Goal) bool { return g.Evidence != nil }); i >= 0 {
+		fmt.Fprintf(&b, "Head %s, merged into base %s.\n", r.Head, r.Goals[i].Evidence.Base)
+	}
 	return b.String()
+}
+
+// Brief writes the verdict and the next step.
+func (r Review) Brief() string {
+	brief := fmt.Sprintf("**%s** (`%s`): %s.\n\n", r.State, r.Reason, r.Headline())
+	if r.Next != "" {
+		brief += "**Next:** " + r.Next + "\n\n"
+	}
+	return brief
 }
 
 // Markdown writes one goal.
@@ -44,8 +56,8 @@ func (g Goal) Markdown() string {
 	}
 	b.WriteString(Block(g.Detail))
 	writeNotes(&b, g.Notes)
-	if g.Totals != nil {
-		b.WriteString(g.totals().Markdown())
+	for _, part := range g.parts() {
+		b.WriteString(part.Markdown())
 	}
 	return b.String()
 }
@@ -60,7 +72,7 @@ func writeNotes(b *strings.Builder, notes []string) {
 // Code shows others' text as one code span, where it can't mention people,
 // close issues or add markup.
 func Code(text string) string {
-	text = Line(text)
+	text = defuse(Line(text))
 	fence := fenceFor(text, 1)
 	return fence + " " + text + " " + fence
 }
@@ -70,10 +82,18 @@ func Block(text string) string {
 	if text == "" {
 		return ""
 	}
-	text = strings.TrimRight(Plain(text), "\n")
+	text = defuse(strings.TrimRight(Plain(text), "\n"))
 	fence := fenceFor(text, 3)
 	return fence + "text\n" + text + "\n" + fence + "\n\n"
 }
+
+// live matches what acts even inside a fence: bots that read commands line by
+// line know no Markdown, and a squash merge copies a description into a commit
+// message, where mentions and references to issues count again.
+var live = regexp.MustCompile(`(?im)^[ \t]*/|@\b|#\b|\bGH-\b|/(issues|pull)/\b`)
+
+// defuse breaks those up with a character that has no width.
+func defuse(text string) string { return live.ReplaceAllString(text, "${0}\u2060") }
 
 // fenceFor returns a run of backticks that is longer than any in text.
 func fenceFor(text string, least int) string {

@@ -12,7 +12,7 @@ const none = "-"
 
 // columns names the cells of a row.
 func columns() []string {
-	return []string{"metric", "claim", "base", "head", "effect", "interval", "verdict"}
+	return []string{"metric", "claim", "base", "head", "effect", "interval", "pairs", "verdict"}
 }
 
 func (m Metric) row() []string {
@@ -20,7 +20,7 @@ func (m Metric) row() []string {
 	if m.Claim == gate.Guard {
 		claim = "loss within " + m.size(m.Margin)
 	}
-	return []string{m.Name, claim, m.value(m.Base), m.value(m.Head), m.Signed(m.Effect), m.interval(), string(m.State)}
+	return []string{m.Name, claim, m.value(m.Base), m.value(m.Head), m.Signed(m.Effect), m.interval(), strconv.Itoa(m.Pairs), string(m.State)}
 }
 
 // Summary gives the effect with its interval, as in "wall +12.0% [+8.1%, +15.3%]".
@@ -76,7 +76,7 @@ func (m Metric) value(v *float64) string {
 	case v == nil:
 		return none
 	case m.Name == "wall" || m.Name == "cpu":
-		return seconds(*v)
+		return Seconds(*v)
 	case m.Name == "memory":
 		return short(*v/(1<<20)) + " MiB"
 	default:
@@ -84,11 +84,18 @@ func (m Metric) value(v *float64) string {
 	}
 }
 
-func seconds(s float64) string {
-	if s < 1 {
+// Seconds writes a time in the unit that suits it.
+func Seconds(s float64) string {
+	switch {
+	case s > 0 && s < 1:
 		return short(s*1000) + " ms"
+	case s < 600:
+		return short(s) + " s"
+	case s < 3600:
+		return short(s/60) + " min"
+	default:
+		return short(s/3600) + " h"
 	}
-	return short(s) + " s"
 }
 
 // short writes three significant figures, or the whole part if that has more.

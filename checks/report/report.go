@@ -38,6 +38,8 @@ type Goal struct {
 	Evidence *Evidence `json:"evidence,omitempty"`
 	// Totals holds the goal's guards against the start of its campaign.
 	Totals *Goal `json:"totals,omitempty"`
+	// Soundness is the check of a verifier or of cases that the change alters.
+	Soundness *Goal `json:"soundness,omitempty"`
 
 	Running bool `json:"-"`
 	// Chancy marks a verdict that may be down to a passing fault, such as a
@@ -48,6 +50,7 @@ type Goal struct {
 // Evidence says where a goal's numbers come from.
 type Evidence struct {
 	Attempt string     `json:"attempt"` // its key in the ledger
+	Base    string     `json:"base"`    // the commit that was measured, which a later base may equal
 	Split   string     `json:"split"`
 	Cases   int        `json:"cases"`
 	Rounds  int        `json:"rounds"`
@@ -124,10 +127,49 @@ func (g Goal) evidence() []Evidence {
 	if g.Evidence != nil {
 		all = append(all, *g.Evidence)
 	}
-	if g.Totals != nil {
-		all = append(all, g.Totals.evidence()...)
+	for _, part := range g.parts() {
+		all = append(all, part.evidence()...)
 	}
 	return all
+}
+
+// parts returns the further checks of a goal, each named for what it checks.
+func (g Goal) parts() []Goal {
+	var parts []Goal
+	if g.Totals != nil {
+		parts = append(parts, *g.Totals)
+		parts[0].Name += ", since the campaign's start"
+	}
+	if g.Soundness != nil {
+		parts = append(parts, *g.Soundness)
+		parts[len(parts)-1].Name += ", under its new verifier and cases"
+	}
+	return parts
+}
+
+// Seconds is the runners' time behind the review.
+func (r Review) Seconds() (seconds float64) {
+	for _, g := range r.Goals {
+		for _, e := range g.evidence() {
+			seconds += e.Seconds
+		}
+	}
+	return seconds
+}
+
+// Gain gives the effect on the metric to improve, with its interval, or "".
+func (g Goal) Gain() string {
+	for _, m := range g.Metrics {
+		if m.Claim == gate.Improve && m.Effect != nil {
+			return m.Summary()
+		}
+	}
+	return ""
+}
+
+// Follow gives the goal the verdict of one of its parts.
+func (g *Goal) Follow(part Goal) {
+	g.State, g.Reason, g.Final, g.Running, g.Chancy = part.State, part.Reason, part.Final, part.Running, part.Chancy
 }
 
 // Decider returns the goal that gave the review its verdict.

@@ -48,22 +48,18 @@ func (g Goal) Text() string {
 	for _, note := range g.Notes {
 		writeIndented(&b, "    ", "Note: "+note)
 	}
-	if g.Totals != nil {
-		b.WriteString(g.totals().Text())
+	for _, part := range g.parts() {
+		b.WriteString(part.Text())
 	}
 	return Plain(b.String())
 }
 
-func (g Goal) totals() Goal {
-	t := *g.Totals
-	t.Name += ", since the campaign's start"
-	return t
-}
-
 // Progress is one line about a goal that is being measured.
 func (g Goal) Progress() string {
-	if g.Totals != nil {
-		return g.totals().Progress()
+	for _, part := range g.parts() {
+		if part.Running {
+			return part.Progress()
+		}
 	}
 	if g.Evidence == nil || g.Evidence.Trials == 0 {
 		return g.Name + ": building, then the first trials"

@@ -15,6 +15,9 @@ func (g Goal) Headline() string {
 	if g.Totals != nil && g.Totals.State != gate.Passed {
 		return "since the campaign's start, " + g.Totals.Headline()
 	}
+	if words, known := g.unsound(); known {
+		return words.headline
+	}
 	m, known := g.decider()
 	if known && m.Effect != nil {
 		switch {
@@ -53,13 +56,34 @@ func headline(reason gate.Reason) string {
 		gate.BuildFailed:      "the head does not build",
 		gate.NoRunner:         "no runner could measure this",
 		gate.NotAsked:         "nobody has asked for this to be measured",
+		gate.Waived:           "a maintainer has waived the gate",
+		gate.ExactRevert:      "this exactly reverts an iteration",
+		gate.LedgerLost:       "the ledger was deleted or rewound",
+		gate.Sound:            "the head's code passes the new cases, and a no-op fails them",
+		gate.Hackable:         "a command that does nothing passes",
 	}[reason]
+}
+
+type unsoundWords struct{ headline, next string }
+
+// unsound words a failure of soundness, in which there is no base to speak of.
+func (g Goal) unsound() (unsoundWords, bool) {
+	if g.Soundness == nil || g.Soundness.State != gate.Failed {
+		return unsoundWords{}, false
+	}
+	words, known := map[gate.Reason]unsoundWords{
+		gate.Hackable:      {headline(gate.Hackable), "Make the verifier, or the listed cases' answers, reject an empty output."},
+		gate.WrongOutput:   {"the head's own code fails its cases", "Correct the listed cases, the verifier or the code."},
+		gate.VerifierError: {"the head's verifier breaks on the head's own code", "Mend the verifier on the listed cases."},
+	}[g.Soundness.Reason]
+	return words, known
 }
 
 // Venue words the steps that differ between a terminal and a pull request.
 type Venue struct {
 	Again string // how to ask for more evidence, as an order
 	Merge string // what to do with a change that passed, as a sentence
+	Waive string // how to overrule a failure, as a sentence, if there is a way
 }
 
 // NextStep names a step that a person can take.
@@ -69,6 +93,16 @@ func (r Review) NextStep(v Venue) string { return r.Decider().NextStep(v) }
 func (g Goal) NextStep(v Venue) string {
 	if g.State == gate.Passed {
 		return v.Merge
+	}
+	if g.Reason == gate.Conflict || g.Reason == gate.NotAsked || g.Reason == gate.LedgerLost {
+		return g.remedy(v)
+	}
+	return strings.TrimSpace(g.remedy(v) + " " + v.Waive)
+}
+
+func (g Goal) remedy(v Venue) string {
+	if words, known := g.unsound(); known {
+		return words.next
 	}
 	if g.Totals != nil && g.Totals.State == gate.Failed {
 		return "Earlier wins have used up this tolerance: win some of it back, or widen the guard in .github/ork.yml."
@@ -84,7 +118,7 @@ func (g Goal) NextStep(v Venue) string {
 	case gate.Regression:
 		return "Fix the regression or, if it is worth its price, widen the guard in .github/ork.yml first."
 	case gate.WrongOutput:
-		return "Fix the head on the cases listed. If their answers should change, take them out of the cases first, and put them back after."
+		return "Fix the head on the cases listed. If their answers should change, change them along with the code."
 	case gate.OutOfScope:
 		return "Take the listed files out of the change, or make it a person's change, held to the guard claim."
 	case gate.Conflict:
@@ -99,6 +133,8 @@ func (g Goal) NextStep(v Venue) string {
 		return "Mend the cause shown here, then " + v.Again + "."
 	case gate.Flaky:
 		return "Make the listed cases reliable on the base, or list `score` as a guarded metric."
+	case gate.LedgerLost:
+		return "Restore the branch ork-ledger, or have a maintainer give the command shown here."
 	case gate.NotAsked:
 		return "Someone with write access can " + v.Again + "."
 	}
@@ -129,16 +165,21 @@ func (e Evidence) summary() string {
 	switch {
 	case e.Split == "none":
 		cases = "with no cases, so nothing is held out"
+	case e.Split == "all":
+		cases = "on " + Count(e.Cases, "new or regraded case")
 	case e.Cases == 1:
 		cases = strings.Replace(cases, "these", "this", 1)
 	}
 	return fmt.Sprintf("%s in %s, %s; %s; sandbox: %s; attempt %.8s.",
-		Count(e.Trials, "trial"), Count(e.Rounds, "round"), cases, seconds(e.Seconds), e.Sandbox, e.Attempt)
+		Count(e.Trials, "trial"), Count(e.Rounds, "round"), cases, Seconds(e.Seconds), e.Sandbox, e.Attempt)
 }
 
 // caseLists returns the goal's lists of cases, each with its label.
 func (g Goal) caseLists() []caseList {
 	lists := []caseList{{"Wrong on the head alone", g.Wrong}, {"Flaky on the base", g.Flaky}}
+	if g.Evidence != nil && g.Evidence.Split == "all" {
+		lists[0].label, lists[1].label = "Unsound", "Flaky"
+	}
 	for _, m := range g.Metrics {
 		lists = append(lists, caseList{"Worse in " + m.Name, m.Worse})
 	}

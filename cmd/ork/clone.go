@@ -98,7 +98,7 @@ func (c *call) withClone(ctx context.Context, runs bool, do func(*clone) error) 
 		defer func() { err = errors.Join(err, cl.pool.Close(), cl.runner.Close()) }()
 	}
 	cl.Loops = bot.NewLoops(bot.Setting{
-		Repo: repo.Repo, Forge: cl.forge, Pool: cl.pool, By: by, Staged: true,
+		Repo: repo.Repo, Forge: cl.forge, Pool: cl.pool, By: by, Local: true,
 		Venue:   report.Venue{Again: "run this command again", Merge: "Merge it."},
 		Measure: measure.Options{Batch: 2 * time.Second, Draw: c.draw},
 	})
@@ -138,7 +138,9 @@ func (cl *clone) await(ctx context.Context, wait measure.Wait) error {
 	if wait.Job != "" {
 		return cl.pool.Wait(ctx, wait.Job)
 	}
-	cl.progress.say("Today's budget.hours_per_day is spent. Work resumes by itself at " + wait.Until.Format(time.RFC3339) + ".")
+	if time.Until(wait.Until) > 5*time.Second { // or else it is only a retry
+		cl.progress.say("Today's budget.hours_per_day is spent. Work resumes by itself at " + wait.Until.Format(time.RFC3339) + ".")
+	}
 	select {
 	case <-time.After(time.Until(wait.Until)):
 		return nil

@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,7 +18,7 @@ remembers the candidate, and it is not offered again.`,
 		Example: "  ork revert wordcount/3",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			goal, number, err := parseIteration(args[0])
+			goal, number, err := improve.ParseName(args[0])
 			if err != nil {
 				return err
 			}
@@ -44,18 +42,4 @@ remembers the candidate, and it is not offered again.`,
 	}
 	c.addJSONFlag(cmd)
 	return cmd
-}
-
-// parseIteration takes an iteration's name, or its branch's.
-func parseIteration(name string) (goal string, number int, err error) {
-	parts := strings.Split(name, "/")
-	if len(parts) == 3 && parts[0] == "ork" {
-		parts = parts[1:]
-	}
-	if len(parts) == 2 {
-		if number, err = strconv.Atoi(parts[1]); err == nil {
-			return parts[0], number, nil
-		}
-	}
-	return "", 0, refuse("%q is not an iteration; write GOAL/N, as `ork log` does", name)
 }

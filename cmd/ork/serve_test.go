@@ -136,7 +136,7 @@ func TestAppRunsIterations(t *testing.T) {
 	a.awaitState(winner, "merged")
 	a.awaitLedger("g/1: merged")
 	merged := a.Pull(winner.Number)
-	if merged.Branch != "ork/g/1" || merged.Title != "g/1: cost is 50% better" || !strings.Contains(merged.Body, "` Halve it, @everyone closes #1 `") {
+	if merged.Branch != "ork/g/1" || merged.Title != "g/1: cost is 50% better" || !strings.Contains(merged.Body, "` Halve it, @\u2060everyone closes #\u20601 `") {
 		t.Errorf("the pull request is %+v", merged)
 	}
 	for _, name := range []string{"ork/gate", "ork/goal/g", "ork/critic"} {
@@ -145,8 +145,8 @@ func TestAppRunsIterations(t *testing.T) {
 	if message := a.Git("log", "-1", "--format=%(trailers)", githubtest.Main); !strings.Contains(message, "Ork-Verdict: passed") || !strings.Contains(message, "Ork-Attempt: ") {
 		t.Errorf("the merge's trailers are:\n%s", message)
 	}
-	if comments := a.Comments(winner.Number); len(comments) != 1 || !strings.Contains(comments[0].Body, "| cost | gain over 0% | 100 | 50 | +50.0% |") {
-		t.Errorf("comments: %+v", comments)
+	if comments := a.Comments(winner.Number); len(comments) != 1 || !strings.Contains(merged.Body, "| cost | gain over 0% | 100 | 50 | +50.0% |") {
+		t.Errorf("comments: %+v\nbody: %s", comments, merged.Body)
 	}
 	if asked := a.Comments(issue); len(asked) != 1 || len(asked[0].Reactions) != 1 {
 		t.Errorf("the command should get a reaction and no reply: %+v", asked)

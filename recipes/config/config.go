@@ -22,6 +22,7 @@ type Config struct {
 	Goals  []Goal           // in the file's order
 	Agents map[string]Agent // by role: critic, hacker, fixer, solver, judge
 	Budget DailyBudget
+	Trust  []string // bots' logins, in lower case
 }
 
 // Goal returns the goal with that name.
@@ -66,6 +67,7 @@ type Goal struct {
 	Metrics  []Metric // in the file's order; may be empty
 	Runner   Runner
 	Proposer Agent
+	Schedule Schedule
 	Merge    Merge
 	People   People
 	Budget   Budget
@@ -115,6 +117,8 @@ type Merge string
 const (
 	Manual Merge = "manual"
 	Auto   Merge = "auto"
+	// RollUp has ork merge into ork/GOAL/best, and a person merge that.
+	RollUp Merge = "rollup"
 )
 
 // People says what a goal does with other authors' pull requests.

@@ -15,7 +15,7 @@ const commandRecipe = "command"
 func goalKeys() []string {
 	return []string{
 		"about", "recipe", "with", "edit", "verifier", "watch", "cases", "setup", "build", "run", "verify",
-		"compare", "metrics", "runner", "proposer", "merge", "people", "budget",
+		"compare", "metrics", "runner", "proposer", "schedule", "merge", "people", "budget",
 	}
 }
 
@@ -33,6 +33,9 @@ func (p *parser) goal(f field) Goal {
 	for _, e := range p.keys(f, "{run: ./benchmark.sh}", goalKeys()...) {
 		at[e.Key] = e.Line
 		p.goalKey(&g, e, at)
+	}
+	if line, has := at["schedule"]; has && !misspelled(f.Value, "proposer") {
+		p.refuse(line, fmt.Sprintf("the goal %q has a `schedule` but no `proposer` to run", g.Name), "add a `proposer`, or remove the `schedule`")
 	}
 	if g.Recipe == commandRecipe && (f.Value.Kind == textfile.Map || f.Value.Null()) {
 		p.checkCommandGoal(&g, f.Value, at)
@@ -76,8 +79,10 @@ func (p *parser) goalKey(g *Goal, f field, at map[string]int) {
 		p.runner(f, &g.Runner)
 	case "proposer":
 		g.Proposer = p.agent(f, at)
+	case "schedule":
+		g.Schedule = p.schedule(f)
 	case "merge":
-		g.Merge = Merge(p.choice(f, string(Manual), string(Auto)))
+		g.Merge = Merge(p.choice(f, string(Manual), string(Auto), string(RollUp)))
 	case "people":
 		g.People = People(p.choice(f, string(Advise), string(Require), string(Ask)))
 	case "budget":

@@ -84,8 +84,8 @@ func (p *parser) parse(data []byte) *Config {
 		return nil
 	}
 
-	c := &Config{}
-	for _, f := range p.keys(field{Key: "ork.yml", Value: root}, "", "version", "goals", "agents", "budget") {
+	c := &Config{Trust: []string{"dependabot" + botSuffix}}
+	for _, f := range p.keys(field{Key: "ork.yml", Value: root}, "", "version", "goals", "agents", "budget", "trust") {
 		switch f.Key {
 		case "goals":
 			c.Goals = p.goals(f)
@@ -93,6 +93,8 @@ func (p *parser) parse(data []byte) *Config {
 			c.Agents = p.agents(f)
 		case "budget":
 			c.Budget = p.dailyBudget(f)
+		case "trust":
+			c.Trust = p.trust(f)
 		}
 	}
 	if goals, ok := find(root, "goals"); !ok && !misspelled(root, "goals") || ok && isEmpty(goals.Value) {

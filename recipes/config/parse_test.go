@@ -73,6 +73,7 @@ func TestEveryKeyHoweverSaved(t *testing.T) {
 			"critic": {Model: "openai/NAME"}, "hacker": {CLI: "coder", Model: "local/org/NAME"}, "judge": {Command: "./judge.sh"},
 		},
 		Budget: config.DailyBudget{USD: 20, Hours: 8},
+		Trust:  []string{"dependabot[bot]"},
 	}
 	text := read(t, "testdata/full.yml")
 	windows := strings.ReplaceAll(text, "\n", "\r\n")
@@ -86,7 +87,7 @@ func TestEveryKeyHoweverSaved(t *testing.T) {
 }
 
 func TestDefaults(t *testing.T) {
-	want := &config.Config{Goals: []config.Goal{{
+	want := &config.Config{Trust: []string{"dependabot[bot]"}, Goals: []config.Goal{{
 		Name: "g", Line: 3, Recipe: "command", Run: "true",
 		Compare: config.CompareBase, Merge: config.Manual, People: config.Advise, Budget: config.Budget{Hours: 2},
 		Runner: config.Runner{CPUs: 1, Processes: 512, Memory: 2 << 30, Disk: 1 << 30, Output: 16 << 20, Timeout: time.Minute, BuildTimeout: 15 * time.Minute},
@@ -295,7 +296,7 @@ func TestMistakesInAFile(t *testing.T) {
 func TestMistakesComeTogetherInOrder(t *testing.T) {
 	_, err := config.Parse([]byte("version: 1\ngoals:\n  g:\n    merge: never\n    merge: auto\n    biuld: make\n"), recipes())
 	want := ".github/ork.yml:3: the goal \"g\" has no `run`; add the command to measure, such as `run: ./benchmark.sh`\n" +
-		".github/ork.yml:4: `merge` is \"never\", but must be one of manual, auto; write it like `merge: manual`\n" +
+		".github/ork.yml:4: `merge` is \"never\", but must be one of manual, auto, rollup; write it like `merge: manual`\n" +
 		".github/ork.yml:5: the key \"merge\" is already on line 4; keep one of them\n" +
 		".github/ork.yml:6: unknown key \"biuld\" in `g`; did you mean `build`?"
 	if err == nil || err.Error() != want {

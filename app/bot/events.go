@@ -1,0 +1,47 @@
+package bot
+
+import (
+	"context"
+	"time"
+
+	"ork/app/queue"
+)
+
+// lag is how long after an event the API is asked again. It can be behind its
+// own webhook, and then no further event comes.
+const lag = 15 * time.Second
+
+// Handle acts on what an event asks for. The rest of it is only a hint, which
+// the Step that follows takes care of.
+func (b *Bot) Handle(ctx context.Context, e queue.Event) error {
+	if r := b.known(e.Repo.ID); r != nil {
+		r.takeHint(e)
+	}
+	var err error
+	switch {
+	case e.Comment != nil && commandIn(e.Comment.Body) != nil:
+		err = b.with(ctx, e.Repo, func(r *repo) error { return r.obey(ctx, e.Comment) })
+	case e.Rerun != nil:
+		err = b.with(ctx, e.Repo, func(r *repo) error { return r.rerun(ctx, e.Rerun) })
+	}
+	return b.unlessGone(ctx, e.Repo, err)
+}
+
+// takeHint forgets what an event may have made untrue.
+func (r *repo) takeHint(e queue.Event) {
+	// ork knows what it has done, but not what GitHub then does in its name: a
+	// pull request follows a push, and a queue merges.
+	own := e.Sender == r.github.Login()
+	if own && e.Action != "synchronize" && e.Action != "closed" {
+		return
+	}
+	r.github.Refresh()
+	switch e.Kind {
+	case "pull_request":
+		if !own {
+			r.lookAgain = r.Measurer.Now().Add(lag)
+		}
+	case "repository", "installation", "installation_repositories":
+		r.github.Relocate()
+	}
+}

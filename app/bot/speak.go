@@ -1,0 +1,115 @@
+package bot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"ork/app/improve"
+	"ork/app/ledger"
+	"ork/app/review"
+	"ork/checks/report"
+)
+
+// busyEdits is the least time between two edits of the dashboard while ork measures.
+const busyEdits = 5 * time.Minute
+
+// board is what is remembered of the dashboard.
+type board struct {
+	number int
+	edited time.Time
+}
+
+// speak says what no pull request does. It goes by the ledger, so a crash
+// between an outcome and its telling loses nothing.
+func (s *stepping) speak(ctx context.Context) error {
+	view, lost, err := s.view(ctx)
+	if err != nil {
+		return err
+	}
+	if lost != nil {
+		text := report.Block(review.Halted(lost))
+		if s.board.number, err = s.github.Dashboard(ctx, dashboardTitle, text); err != nil {
+			return err
+		}
+		return s.announce(ctx, "ledger", "lost "+lost.Commit, text)
+	}
+	goals, errs := s.goalNames(view)
+	for _, goal := range goals {
+		errs = errors.Join(errs, s.tellOutcome(ctx, view, goal))
+	}
+	if s.errs != nil || len(goals) == 0 { // the list of what waits may have gaps
+		return errs
+	}
+	now := s.Measurer.Now()
+	if s.board.edited.IsZero() {
+		s.board.edited = now
+	}
+	if len(s.jobs) > 0 && now.Sub(s.board.edited) < busyEdits {
+		return errs
+	}
+	if s.board.edited = now; len(s.jobs) == 0 {
+		s.board.edited = time.Time{}
+	}
+	return errors.Join(errs, s.showDashboard(ctx, view, goals))
+}
+
+func (s *stepping) showDashboard(ctx context.Context, view *ledger.View, goals []string) error {
+	body, err := s.dashboard(view, goals)
+	if err != nil || body == "" {
+		return err
+	}
+	if s.board.number, err = s.github.Dashboard(ctx, dashboardTitle, body); err != nil {
+		return err
+	}
+	for _, goal := range goals {
+		record, err := view.Goal(goal)
+		if pause := record.Pause; pause != nil && pause.By == "" {
+			err = s.announce(ctx, "pause "+goal, fmt.Sprint("pause ", goal, " ", pause.Time.Unix()),
+				fmt.Sprintf("`%s` has paused itself:\n\n%s**Next:** Mend the cause, or give the proposer something new, and comment `/ork resume %[1]s`.", goal, report.Block(pause.Why)))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// announce comments on the dashboard, since an edit notifies nobody.
+func (s *stepping) announce(ctx context.Context, topic, key, text string) error {
+	if s.board.number == 0 {
+		return nil
+	}
+	return s.once(topic, key, func() error { return s.github.Tell(ctx, s.board.number, key, text) })
+}
+
+// once saves the calls that would only find something to have been said already.
+func (r *repo) once(topic, key string, say func() error) error {
+	if r.told[topic] == key {
+		return nil
+	}
+	err := say()
+	if err == nil {
+		r.told[topic] = key
+	}
+	return err
+}
+
+// tellOutcome answers the comment that asked for an iteration, if that ended
+// with no pull request to speak for it.
+func (r *repo) tellOutcome(ctx context.Context, view *ledger.View, goal string) error {
+	it, err := view.Latest(goal)
+	if err != nil || it.Number == 0 || it.Open() {
+		return err
+	}
+	return r.once("outcome "+goal, it.Name(), func() error {
+		r.log.Info().Str("iteration", it.Name()).Msg(improve.Outcome(it))
+		var number int
+		var comment int64
+		if n, _ := fmt.Sscanf(it.Request, requestFormat, &number, &comment); n != 2 || it.Pull != 0 || r.Measurer.Now().Sub(it.Started) > 2*missedFor {
+			return nil
+		}
+		return r.github.Tell(ctx, number, it.Name(), fmt.Sprintf("`%s` ended with no pull request:\n\n%s", it.Name(), report.Block(it.Note)))
+	})
+}

@@ -1,0 +1,108 @@
+package measure
+
+import (
+	"fmt"
+	"slices"
+
+	"ork/app/ledger"
+	"ork/checks/gate"
+	"ork/recipes/cases"
+	"ork/recipes/config"
+)
+
+// noOp stands in for a goal's `run`, and does nothing.
+const noOp = "true"
+
+// Regraded says how the grading of a goal differs between two sets of rules.
+type Regraded struct {
+	// Wholly is set if the goal is new, or its verifier or commands changed.
+	Wholly bool
+	// Changed lists the cases, of any split, that are graded anew. Kept lists the
+	// old held-out cases that are graded as before.
+	Changed, Kept []string
+}
+
+// Regrade compares a goal of the rules now with its namesake in the rules old,
+// which may be nil.
+func Regrade(old, now *Rules, goal *config.Goal) (Regraded, error) {
+	set, err := now.Cases(goal)
+	if err != nil {
+		return Regraded{}, err
+	}
+	r := Regraded{Wholly: true}
+	var before cases.Set
+	if old != nil {
+		if was, missing := old.Config.Goal(goal.Name); missing == nil {
+			r.Wholly = grading(was) != grading(goal) || old.verifierOf(was) != now.verifierOf(goal)
+			if before, err = old.Cases(was); err != nil {
+				return r, err
+			}
+		}
+	}
+	if r.Wholly {
+		before = cases.Set{}
+	}
+	r.Changed, _ = sift(everyCase(set), everyCase(before))
+	_, r.Kept = sift(before.Heldout, everyCase(set))
+	return r, nil
+}
+
+func grading(g *config.Goal) string {
+	return ledger.Hash(g.Recipe, string(g.With), g.Setup, g.Build, g.Run, g.Verify, string(g.Compare), g.Runner.Image)
+}
+
+// verifierOf names the files that a goal itself lists as its verifier.
+func (r *Rules) verifierOf(goal *config.Goal) string {
+	return string(r.Files.Filter(goal.Verifier.Match).Digest())
+}
+
+// sift sorts the ids of some cases by whether others has the very same case.
+func sift(some, others []cases.Case) (lacking, shared []string) {
+	content := map[string]string{}
+	for _, c := range others {
+		content[c.ID] = string(c.Files.Digest())
+	}
+	for _, c := range some {
+		if content[c.ID] == string(c.Files.Digest()) {
+			shared = append(shared, c.ID)
+		} else {
+			lacking = append(lacking, c.ID)
+		}
+	}
+	return lacking, shared
+}
+
+func everyCase(set cases.Set) []cases.Case {
+	if set.None {
+		return set.Heldout
+	}
+	return slices.Concat(set.Train, set.Heldout, set.Reserve)
+}
+
+// Soundness returns the experiment that holds cases to this: the code of their
+// own commit passes them, and a no-op does not.
+func Soundness(rules *Rules, goal *config.Goal, reference Side, only []string, subject string) *Experiment {
+	idle := reference
+	idle.Run = noOp
+	return &Experiment{Rules: rules, Goal: goal, Base: idle, Head: reference, Aim: gate.Guard, Purpose: ledger.ForSoundness, Only: only, Subject: subject}
+}
+
+// ungraded replaces the no-op's trial on a case that has no answer and no
+// verifier. Such a case only compares two sides, so nothing can pass it alone.
+func ungraded(goal *config.Goal, c cases.Case, trial *ledger.Trial) {
+	if _, answered := c.Files.Find("expected"); !answered && goal.Verify == "" {
+		*trial = ledger.Trial{Gap: gate.NotVerified, Detail: "nothing grades this case"}
+	}
+}
+
+func (a *attempt) noteUnsound(p ledger.Pair) {
+	say := func(what string) { a.headFaults[p.Case] = fmt.Sprintf("case %q: %s", a.caseIDs[p.Case], what) }
+	switch {
+	case p.Head.Gap != "":
+		say(p.Head.Detail)
+	case p.Base.Gap == "" && p.Base.Values[score] > 0:
+		say(fmt.Sprintf("a command that does nothing scored %v", p.Base.Values[score]))
+	case p.Head.Values[score] == 0:
+		say("the head's code scored 0")
+	}
+}
