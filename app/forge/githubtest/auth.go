@@ -20,10 +20,14 @@ type token struct {
 	installation int64
 	only         []int64 // the repositories that it was narrowed to, if any
 	workflow     *Repo   // set, in place of those, for a workflow's token
+	person       string  // or this, for a person's
 	expires      time.Time
 }
 
 func (t *token) reaches(r *Repo) bool {
+	if t.person != "" {
+		return r != nil && r.roles[t.person] != "" && r.roles[t.person] != "none"
+	}
 	if t.workflow != nil {
 		return r == t.workflow
 	}

@@ -1,6 +1,7 @@
 package githubtest
 
 import (
+	"cmp"
 	"crypto/rand"
 	"net/http"
 	"time"
@@ -28,7 +29,7 @@ func (t *token) login() string {
 	if t.workflow != nil {
 		return WorkflowBot
 	}
-	return Bot
+	return cmp.Or(t.person, Bot)
 }
 
 func (t *token) app() int64 {
@@ -48,7 +49,7 @@ func (s *Server) SetPermission(name, level string) {
 
 func (s *Server) permits(t *token, name, level string) bool {
 	has := s.permissions[name]
-	if t.workflow != nil {
+	if t.workflow != nil || t.person != "" {
 		has = appPermissions()[name]
 	}
 	return has == "write" || has == level

@@ -59,6 +59,7 @@ type Server struct {
 	installations []*installation
 	tokens        map[string]*token
 	permissions   map[string]string // the App's
+	registry      registry
 	pageSize      int
 	traffic       traffic
 	outbox        outbox
@@ -80,6 +81,7 @@ func New(t testing.TB) *Server {
 		accounts:    map[string]int64{},
 		tokens:      map[string]*token{},
 		permissions: appPermissions(),
+		registry:    newRegistry(),
 		pageSize:    100,
 	}
 	if err := os.WriteFile(s.keyFile(), s.PrivateKey, 0o600); err != nil {

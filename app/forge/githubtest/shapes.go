@@ -19,6 +19,8 @@ func (s *Server) userJSON(login string) object {
 	kind := "User"
 	if strings.HasSuffix(login, "[bot]") {
 		kind = "Bot"
+	} else if s.registry.organisations[login] {
+		kind = "Organization"
 	}
 	id, url := s.accountID(login), s.URL+"/users/"+login
 	return object{
@@ -46,7 +48,7 @@ func (s *Server) installationJSON(in *installation) object {
 	o := object{
 		"id": in.id, "account": account, "app_id": AppID, "app_slug": appSlug,
 		"repository_selection": "selected", "target_id": s.accountID(in.owner), "target_type": "User",
-		"permissions": appPermissions(), "events": appEvents(), "single_file_name": nil,
+		"permissions": s.granted(), "events": s.registry.events, "single_file_name": nil,
 		"access_tokens_url": url + "/access_tokens", "repositories_url": s.URL + "/installation/repositories",
 		"html_url":   fmt.Sprint(s.URL, "/settings/installations/", in.id),
 		"created_at": longAgo, "updated_at": longAgo, "suspended_at": nil, "suspended_by": nil,
