@@ -77,7 +77,10 @@ func (s *stepping) run(ctx context.Context) error {
 	}
 	s.reviewPulls(ctx)
 	if s.errs == nil { // what failed to be stepped may still be wanted
-		s.errs = errors.Join(s.Reviewer.Release(ctx), s.abandonStale(ctx))
+		if err := s.Reviewer.Release(ctx); lost == nil { // or else the jobs stop, but can't be recorded
+			s.note("stopping stale work", err)
+		}
+		s.note("ending stale checks", s.abandonStale(ctx))
 	}
 	asides = errors.Join(asides, s.speak(ctx))
 	if now := s.Measurer.Now(); len(s.jobs) == 0 && now.Sub(s.packed) > time.Hour {

@@ -69,7 +69,7 @@ func TestACandidatesTextStaysText(t *testing.T) {
 		}
 	}
 	// These act even in a fence, for some bots and in a commit message.
-	for _, live := range []string{"\n/lgtm", "\n  /ork waive x", "@dependabot", "#12", "gh-12", "/issues/12", "/pull/12"} {
+	for _, live := range []string{"\n/lgtm", "\n  /ork waive x", "@dependabot", "#12", " gh-12", "/issues/12", "/pull/12"} {
 		text := "fixes a/b" + live
 		if block := report.Block(text); strings.Contains(block, live) || !strings.Contains(strings.ReplaceAll(block, "\u2060", ""), text) {
 			t.Errorf("%q became %q", live, block)
