@@ -127,3 +127,36 @@ func TestStrictProtectionAndSquash(t *testing.T) {
 		By: "acme", Pull: 1, Branch: mainBranch, Base: base, Head: head, Commit: commit, Checks: []githubtest.Check{r.Check(head, "gate")},
 	}})
 }
+
+func TestRulesBindWhoeverPushesOrMerges(t *testing.T) {
+	c, r := setup(t)
+	admin := c.with(c.hub.PersonToken("acme"))
+	impose := func(branch, bypass, rules string) {
+		admin.want(201, "POST "+widgets+"/rulesets", fmt.Sprintf(`{"name": %q, "enforcement": "active", "bypass_actors": [%s], "rules": [%s],
+			"conditions": {"ref_name": {"include": ["refs/heads/%[1]s"], "exclude": []}}}`, branch, bypass, rules))
+	}
+	p := openPull(r, "topic")
+	r.Git("branch", "grows", mainBranch)
+	r.Git("branch", "apps", mainBranch)
+	impose("grows", "", `{"type": "non_fast_forward"}, {"type": "deletion"}`)
+	impose("apps", fmt.Sprintf(`{"actor_id": %d, "actor_type": "Integration", "bypass_mode": "always"}`, githubtest.AppID), `{"type": "update"}`)
+	dir := t.TempDir()
+	_, err := c.git(dir, "clone", "--bare", r.CloneURL(), ".")
+	check(t, err)
+	pushes := func(who client, refspec string, want bool) {
+		t.Helper()
+		_, err := who.git(dir, "push", "--force", "origin", refspec)
+		equal(t, "pushing "+refspec, err == nil, want)
+	}
+	pushes(c, "topic:grows", true)
+	pushes(c, "main:grows", false)
+	pushes(c, ":grows", false)
+	pushes(admin, "topic:apps", false)
+	pushes(c, "topic:apps", true)
+
+	impose(mainBranch, "", `{"type": "required_status_checks", "parameters":
+		{"strict_required_status_checks_policy": false, "required_status_checks": [{"context": "gate"}]}}`)
+	c.want(405, "PUT "+widgets+"/pulls/1/merge", "")
+	r.PostStatus(githubtest.Status{Creator: "person", Head: p.Head, Context: "gate", State: "success"})
+	c.want(200, "PUT "+widgets+"/pulls/1/merge", "")
+}
