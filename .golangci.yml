@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  build-tags: [live]
+
 linters:
   default: standard
   enable:
@@ -79,9 +82,13 @@ linters:
           deny:
             - {pkg: github.com/docker/docker, desc: the client is frozen upstream; keep it in one package}
         stand-ins:
-          files: ["$all", "!$test"]
+          files: ["$all", "!$test", "!**/githubtest/*.go"]
           deny:
             - {pkg: ork/app/forge/githubtest, desc: the stand-in is for tests only}
+        validator:
+          files: ["$all", "!**/githubtest/openapi/**"]
+          deny:
+            - {pkg: github.com/getkin/kin-openapi, desc: it is large and must stay out of the binary}
   exclusions:
     presets: [std-error-handling]
 

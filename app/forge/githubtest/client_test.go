@@ -31,6 +31,8 @@ type client struct {
 	t     *testing.T
 	hub   *githubtest.Server
 	token string
+
+	meantInvalid bool
 }
 
 type answer struct {
@@ -47,6 +49,9 @@ func setup(t *testing.T) (client, *githubtest.Repo) {
 }
 
 func (c client) with(token string) client { c.token = token; return c }
+
+// invalid is for a request that GitHub's description does not allow.
+func (c client) invalid() client { c.meantInvalid = true; return c }
 
 func (c client) jwt(app int64, issued, expires time.Duration) string {
 	block, _ := pem.Decode(c.hub.PrivateKey)
@@ -75,6 +80,10 @@ func (c client) want(status int, request, body string) answer {
 	req, err := http.NewRequestWithContext(c.t.Context(), method, c.hub.URL+path, strings.NewReader(body))
 	check(c.t, err)
 	req.Header.Set("Authorization", "Bearer "+c.token)
+	req.Header.Set("Content-Type", "application/json")
+	if c.meantInvalid {
+		req.Header.Set(githubtest.MeantInvalid, "true")
+	}
 	resp, err := http.DefaultClient.Do(req)
 	check(c.t, err)
 	defer resp.Body.Close()

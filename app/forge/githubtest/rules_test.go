@@ -135,7 +135,7 @@ func TestCheckRuns(t *testing.T) {
 	output := func(summary string) string { return fmt.Sprintf(`"output": {"title": "T", "summary": %q}`, summary) }
 	post(422, `"status": "completed"`)
 	post(422, `"conclusion": "stale"`)
-	post(422, `"output": {"title": "T"}`)
+	c.invalid().want(422, "POST "+widgets+"/check-runs", fmt.Sprintf(`{"name": "n", "head_sha": %q, "output": {"title": "T"}}`, head))
 	post(422, `"head_sha": "`+strings.Repeat("1", 40)+`"`)
 	post(422, output(strings.Repeat("é", 32768)))
 	post(201, output(strings.Repeat("x", 65535)))
@@ -189,7 +189,7 @@ func TestMerge(t *testing.T) {
 	r.OpenPull(githubtest.Pull{Author: "person", Branch: "topic", Draft: true})
 	const pull = widgets + "/pulls/1"
 	const merge = "PUT " + pull + "/merge"
-	c.want(200, "PATCH "+pull, `{"draft": false}`)
+	c.invalid().want(200, "PATCH "+pull, `{"draft": false}`)
 	c.want(405, merge, "")
 	ready := func(node string) answer {
 		return c.want(200, "POST /graphql", fmt.Sprintf(`{"variables": {"id": %q},
@@ -217,7 +217,7 @@ func TestComments(t *testing.T) {
 	c.want(422, create, `{"body": ""}`)
 	c.want(422, create, fmt.Sprintf(`{"body": %q}`, strings.Repeat("é", 32769)))
 	react := "POST " + widgets + "/issues/comments/" + c.want(201, create, `{"body": "text"}`).field("id") + "/reactions"
-	c.want(422, react, `{"content": "wave"}`)
+	c.invalid().want(422, react, `{"content": "wave"}`)
 	c.want(201, react, `{"content": "eyes"}`)
 	c.want(200, react, `{"content": "eyes"}`)
 }

@@ -88,8 +88,9 @@ func New(t testing.TB) *Server {
 		t.Fatal(err)
 	}
 	s.routes = s.route()
-	web := httptest.NewServer(http.HandlerFunc(s.serve))
+	web := httptest.NewServer(s.conforming(s.serve))
 	s.URL = web.URL
+	t.Cleanup(s.checkWebhooks)
 	t.Cleanup(s.startCourier())
 	t.Cleanup(web.Close)
 	return s
