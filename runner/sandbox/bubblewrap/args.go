@@ -56,13 +56,17 @@ func (a *arguments) show(paths, hide []string) {
 		a.add("--ro-bind", a.source(path), path)
 		a.shown = append(a.shown, path)
 		for _, at := range a.covers(path, hide) {
+			if info, err := os.Stat(at); err == nil && !info.IsDir() {
+				a.add("--ro-bind", os.DevNull, at)
+				continue
+			}
 			a.add("--tmpfs", at)
 			a.covered = append(a.covered, at)
 		}
 	}
 }
 
-// covers returns the folders to cover in the mount of path.
+// covers returns the folders and files to cover in the mount of path.
 func (a *arguments) covers(path string, hide []string) []string {
 	var covers []string
 	for _, source := range host.Resolve(path) {
