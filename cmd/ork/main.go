@@ -58,7 +58,7 @@ func (c *call) run(ctx context.Context, args []string) int {
 		SilenceErrors:    true,
 		PersistentPreRun: func(*cobra.Command, []string) { c.started = true },
 	}
-	root.AddCommand(c.demoCommand(), c.gateCommand(), c.improveCommand(), c.logCommand(), c.auditCommand(), c.revertCommand(), c.serveCommand())
+	root.AddCommand(c.demoCommand(), c.gateCommand(), c.improveCommand(), c.logCommand(), c.auditCommand(), c.revertCommand(), c.serveCommand(), c.actionCommand())
 	root.AddCommand(c.setupCommand(), c.doctorCommand())
 	root.SetArgs(args)
 	root.SetOut(c.stdout)
