@@ -1,0 +1,49 @@
+name: ork
+description: Judge pull requests, obey /ork commands and run scheduled iterations on this runner.
+
+inputs:
+  token:
+    description: The workflow's token. With it ork posts commit statuses.
+    default: ${{ github.token }}
+  app-id:
+    description: The id of a GitHub App. With it ork posts Check Runs as that App, and does not use the token.
+    default: ""
+  private-key:
+    description: The App's private key, from a secret.
+    default: ""
+  labels:
+    description: What this runner offers to goals that ask for labels, with commas between.
+    default: ""
+  time-limit:
+    description: When to stop and leave the rest to the next run. Keep it below the job's timeout.
+    default: 5h
+  binary:
+    description: The path of an ork to run. By default one is built from this Action's own source, which needs Go 1.21 or later.
+    default: ""
+
+runs:
+  using: composite
+  steps:
+    # A self-hosted machine is its owner's to change. If it has no sandbox, ork says how to get one.
+    - name: Set up bubblewrap
+      if: runner.environment == 'github-hosted'
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/bubblewrap.sh"
+
+    - name: Build ork
+      id: build
+      if: inputs.binary == ''
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/build.sh"
+
+    # Only this step has the credentials. A runner signals the step's first process alone, hence exec.
+    - name: Run ork
+      shell: bash
+      env:
+        BINARY: ${{ inputs.binary || steps.build.outputs.binary }}
+        LABELS: ${{ inputs.labels }}
+        TIME_LIMIT: ${{ inputs.time-limit }}
+        GITHUB_TOKEN: ${{ inputs.token }}
+        ORK_APP_ID: ${{ inputs.app-id }}
+        ORK_PRIVATE_KEY: ${{ inputs.private-key }}
+      run: exec "$BINARY" action --time-limit="$TIME_LIMIT" --label="${LABELS// /}"
