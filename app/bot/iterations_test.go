@@ -32,6 +32,11 @@ func TestAnIterationsPullRequest(t *testing.T) {
 	if board := w.dashboard(); !board.Pinned || !strings.Contains(board.Body, fmt.Sprintf("#%d waits to be merged", winner.Number)) {
 		t.Fatalf("the dashboard is %+v", board)
 	}
+	w.Close("writer", winner.Number)
+	w.settle()
+	w.expectStage(1, ledger.Rejected)
+	w.Reopen("writer", winner.Number)
+	w.settle()
 	_, err := w.Squash("writer", winner.Number)
 	w.check(err)
 	w.settle()
@@ -173,6 +178,19 @@ func TestOrkMeetsTheRepositorysOwnRules(t *testing.T) {
 		if w.expectStage(1, ledger.Merged); !w.Merges()[0].Queued {
 			t.Error("it did not go through the queue")
 		}
+	})
+	t.Run("a queue that drops it", func(t *testing.T) {
+		w := newWorld(t, auto)
+		w.RequireQueue(trunk)
+		w.Protect(trunk, gated, critic, "tests")
+		pull := w.improve(files{"src/cost": "50"})
+		w.PostCheck(githubtest.Check{App: githubtest.AppID, Head: pull.Head, Name: "tests", Conclusion: passed})
+		w.wait(w.again)
+		w.PostCheck(githubtest.Check{App: githubtest.AppID, Head: w.GroupHead(pull.Number), Name: "tests", Conclusion: failed})
+		if w.wait(time.Hour); w.GroupHead(pull.Number) != "" {
+			t.Error("ork put it back in the queue")
+		}
+		w.holds(w.dashboard().Body, "waits to be merged")
 	})
 	t.Run("another check", func(t *testing.T) {
 		w := newWorld(t, auto)

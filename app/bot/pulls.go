@@ -45,16 +45,21 @@ func (s *stepping) reviewPulls(ctx context.Context) {
 	s.note("the merge queue", s.reviewGroups(ctx, all))
 }
 
-// review also serves one of ork's own that a person has reopened. That is still
-// held to the improve claim, though only a person can merge it now.
+// review also serves one of ork's own that a person has reopened, which is still
+// held to the improve claim.
 func (s *stepping) review(ctx context.Context, pull forge.Pull) (review.Status, error) {
 	req, err := s.request(ctx, pull)
 	if err != nil {
 		return review.Status{}, err
 	}
 	status, wait, err := s.Reviewer.Step(ctx, req)
-	if s.note("", nil, wait); err == nil && status.Reverts.Stage == ledger.Merged && s.lost == nil {
+	switch s.note("", nil, wait); {
+	case err != nil || s.lost != nil:
+	case status.Reverts.Stage == ledger.Merged:
 		err = s.keeper.FollowRevert(ctx, status.Reverts, pull)
+	case req.Goal != "":
+		wait, err = s.keeper.Revive(ctx, req.Goal, pull)
+		s.note("", nil, wait)
 	}
 	return status, err
 }

@@ -24,7 +24,11 @@ const (
 
 // merge merges one of an iteration's pull requests. It returns "" if that has
 // to wait.
-func (im *Improver) merge(ctx context.Context, it ledger.Iteration, pull forge.Pull, s review.Status, trailers ...string) (string, measure.Wait, error) {
+func (im *Improver) merge(ctx context.Context, it *ledger.Iteration, pull forge.Pull, s review.Status, trailers ...string) (string, measure.Wait, error) {
+	// A queue drops what fails its checks. To put that back without end would hold up everyone else.
+	if it.Queued == pull.Head {
+		return "", measure.Wait{}, nil
+	}
 	if err := im.paused(ctx, it.Goal); errors.Is(err, ErrPaused) {
 		return "", measure.Wait{}, nil
 	} else if err != nil {
@@ -41,6 +45,8 @@ func (im *Improver) merge(ctx context.Context, it ledger.Iteration, pull forge.P
 	switch now := im.Measurer.Now(); {
 	case errors.Is(err, forge.ErrBehind):
 		return "", im.soon(), im.bringUpToDate(ctx, pull, s.Review.Base)
+	case errors.Is(err, forge.ErrQueued):
+		return "", im.soon(), im.update(ctx, it, func(it *ledger.Iteration) { it.Queued = pull.Head }, nil)
 	case errors.Is(err, forge.ErrBlocked):
 		return "", measure.Wait{Until: now.Add(min(max(now.Sub(it.Started)/10, soonestRetry), latestRetry))}, nil
 	case err != nil:

@@ -108,7 +108,7 @@ func (im *Improver) win(ctx context.Context, it *ledger.Iteration, pull forge.Pu
 	if !it.Auto || !s.Proven() || s.Stale {
 		return wait, nil
 	}
-	if pull.MergeCommit, wait, err = im.merge(ctx, *it, pull, s, "Ork-Iteration: "+it.Name()); pull.MergeCommit == "" {
+	if pull.MergeCommit, wait, err = im.merge(ctx, it, pull, s, "Ork-Iteration: "+it.Name()); pull.MergeCommit == "" {
 		return wait, err
 	}
 	pull.State = forge.Merged
@@ -154,12 +154,25 @@ func (im *Improver) end(ctx context.Context, it *ledger.Iteration, pull forge.Pu
 	})
 }
 
+const closedByAPerson = "a person closed it"
+
+// Revive takes up an iteration again whose pull request a person closed and has
+// reopened, if no other has begun since. One that ork closed stays rejected, or
+// ork would only close it again.
+func (k *Keeper) Revive(ctx context.Context, goal string, pull forge.Pull) (measure.Wait, error) {
+	it, _, err := k.current(ctx, goal, 0)
+	if err != nil || it.Pull != pull.Number || it.Into != pull.Base || it.Stage != ledger.Rejected || it.Note != closedByAPerson {
+		return measure.Wait{}, err
+	}
+	return k.soon(), k.update(ctx, &it, func(it *ledger.Iteration) { it.Stage, it.Note = ledger.Proposed, "" }, nil)
+}
+
 func rejected(it *ledger.Iteration, pull forge.Pull) {
 	it.Stage, it.Pull = ledger.Rejected, pull.Number
 	if pull.Base != it.Into {
 		it.Note = "it was aimed at another branch"
 	} else if it.Note == "" && (it.State == "" || it.State == gate.Passed) {
-		it.Note = "a person closed it"
+		it.Note = closedByAPerson
 	}
 	if it.Reason == gate.Conflict { // the idea was never measured, so it may come again
 		it.Tried = nil

@@ -105,11 +105,12 @@ func (r *round) revert(ctx context.Context, record ledger.Goal) error {
 
 func (r *round) proposeRevert(ctx context.Context, it *ledger.Iteration) error {
 	into, tip, commit, err := r.undoWhereHeld(ctx, *it)
-	if review.Refused(err) {
+	switch {
+	case review.Refused(err):
 		return r.endRevert(ctx, it, "", err.Error())
-	} else if err != nil {
+	case err != nil:
 		return err
-	} else if commit == tip {
+	case commit == tip:
 		return r.endRevert(ctx, it, tip, "")
 	}
 	// A branch that is there already is from an earlier try. The review will
@@ -154,7 +155,7 @@ func (r *round) stepRevert(ctx context.Context, it *ledger.Iteration) error {
 	if r.await(wait); err != nil || status.Reverts.Name() != it.Name() || !it.Auto || pull.Base != it.Into {
 		return err
 	}
-	if pull.MergeCommit, wait, err = r.merge(ctx, *it, pull, status, "Ork-Reverts: "+it.Name()); pull.MergeCommit == "" {
+	if pull.MergeCommit, wait, err = r.merge(ctx, it, pull, status, "Ork-Reverts: "+it.Name()); pull.MergeCommit == "" {
 		r.await(wait)
 		return err
 	}

@@ -172,15 +172,35 @@ func (au *auditor) merges() error {
 		if err != nil {
 			return err
 		}
+		record, err := au.view.Goal(goal)
+		if err != nil {
+			return err
+		}
+		if record.Total != nil {
+			au.outcome("the total of goal "+goal, &record.Total.Outcome)
+		}
 		for _, it := range iterations {
+			au.outcome("the recheck of "+it.Name(), it.Recheck)
+			au.outcome("the reserve check of "+it.Name(), it.Reserve)
 			if it.Merge == "" || it.State != gate.Passed {
 				continue // the ledger itself says so where a person merged without a pass
 			}
 			au.Merges++
-			if len(it.Attempts) == 0 || slices.ContainsFunc(it.Attempts, func(key string) bool { return !au.passed[key] }) {
+			if !au.allPassed(it.Attempts) {
 				au.problem("iteration %s merged as passed, but the attempts that it names did not pass", it.Name())
 			}
 		}
 	}
 	return nil
+}
+
+// outcome checks that what is said to have held did.
+func (au *auditor) outcome(what string, o *ledger.Outcome) {
+	if o != nil && o.State == gate.Passed && !au.allPassed(o.Attempts) {
+		au.problem("%s is said to have passed, but the attempts that it names did not", what)
+	}
+}
+
+func (au *auditor) allPassed(keys []string) bool {
+	return len(keys) > 0 && !slices.ContainsFunc(keys, func(key string) bool { return !au.passed[key] })
 }

@@ -76,6 +76,7 @@ type iterationJSON struct {
 	Attempts   []string       `json:"attempts,omitempty"`
 	Note       string         `json:"note,omitempty"`
 	Merge      string         `json:"merge,omitempty"`
+	Recheck    gate.State     `json:"recheck,omitempty"`
 	Revert     string         `json:"revert,omitempty"`
 	Review     *report.Review `json:"review,omitempty"`
 }
@@ -84,6 +85,9 @@ func newIterationJSON(it ledger.Iteration) iterationJSON {
 	j := iterationJSON{
 		Name: it.Name(), Goal: it.Goal, Stage: it.Stage, Started: it.Started, Head: it.Head, Hypothesis: it.Hypothesis,
 		State: it.State, Reason: it.Reason, Attempts: it.Attempts, Note: it.Note, Merge: it.Merge, Revert: it.Revert,
+	}
+	if it.Recheck != nil {
+		j.Recheck = it.Recheck.State
 	}
 	if it.Head != "" {
 		j.Branch = it.Branch()
@@ -154,6 +158,9 @@ func (h history) print(w io.Writer) error {
 		fmt.Fprintln(table, "iteration\tstage\tverdict\twhat")
 		for _, it := range h.Iterations {
 			what := strings.Trim(it.Hypothesis+"; "+it.Note, "; ")
+			if it.Recheck != "" {
+				what = strings.TrimSuffix("recheck "+string(it.Recheck)+"; "+what, "; ")
+			}
 			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", report.Line(it.Name), it.Stage, verdictText(it.State, it.Reason), report.Line(what))
 		}
 		fmt.Fprintln(table)
