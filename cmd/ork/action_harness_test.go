@@ -34,7 +34,7 @@ goals:
 	}
 }
 
-// workflow is a repository of the stand-in that runs `ork action`.
+// workflow is a protected repository of the stand-in that runs `ork action`.
 type workflow struct {
 	*githubtest.Repo
 	t       *testing.T
@@ -49,8 +49,13 @@ func newWorkflow(t *testing.T, withApp bool, files githubtest.Files) *workflow {
 	w.SetRole("writer", "write")
 	if withApp {
 		w.Protect(githubtest.Main, "ork/gate", "ork/critic")
-	} else {
-		w.Uninstall()
+		return w
+	}
+	w.Uninstall()
+	admin := newProject(t, nil)
+	admin.env = []string{"ORK_GITHUB_URL=" + w.hub.URL, "GH_TOKEN=" + w.hub.PersonToken("acme")}
+	if proc := admin.start("setup", "--repo", "acme/widget", "--actions"); proc.exitCode() != 0 {
+		t.Fatalf("ork setup:\n%s%s", proc.stdout.String(), proc.stderr.String())
 	}
 	return w
 }

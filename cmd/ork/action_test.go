@@ -21,6 +21,9 @@ func TestActionJudgesPeoplesPullRequests(t *testing.T) {
 		if w.verdict(worse.Head) != "failure" || w.verdict(docs.Head) != "success" {
 			t.Errorf("the gate says %q to a regression, and %q to docs", w.verdict(worse.Head), w.verdict(docs.Head))
 		}
+		if _, err := w.Merge("writer", worse.Number); err == nil {
+			t.Error("a regression could be merged")
+		}
 		// A status has room for a title alone, so the figures must be elsewhere.
 		if comments := w.Comments(worse.Number); len(comments) != 1 || !strings.Contains(comments[0].Body, "| 100 | 120 |") {
 			t.Errorf("comments: %+v", comments)
