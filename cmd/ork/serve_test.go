@@ -15,7 +15,7 @@ import (
 // app is `ork serve`, installed on one protected repository of the stand-in.
 type app struct {
 	*githubtest.Repo
-	t    *testing.T
+	t    testing.TB
 	hub  *githubtest.Server
 	data string
 	proc *process
@@ -24,7 +24,7 @@ type app struct {
 
 // newApp serves a goal whose cost is the number in src/cost. keys are more of
 // its config, and propose is its proposer.
-func newApp(t *testing.T, keys, propose string) *app {
+func newApp(t testing.TB, keys, propose string) *app {
 	runnertest.Sandbox(t, "bubblewrap")
 	a := &app{t: t, hub: githubtest.New(t), data: removable(t)}
 	a.Repo = a.hub.CreateRepo("acme/widget", githubtest.Files{
