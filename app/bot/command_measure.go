@@ -32,16 +32,24 @@ func (r *repo) pullOf(ctx context.Context, o order) (forge.Pull, error) {
 	if err != nil {
 		return pull, err
 	}
-	if pull.State != forge.Open || len(r.guarded([]forge.Pull{pull})) == 0 {
-		return pull, refuse("ork checks only open pull requests into the default branch")
+	if pull.State != forge.Open || !r.guards(pull) {
+		return pull, refuse("ork checks only open pull requests into the default branch; reopen or retarget this one first")
 	}
-	all, err := r.github.Pulls(ctx)
-	for _, speaker := range r.guarded(all) {
-		if speaker.Head == pull.Head && speaker.Number != pull.Number {
+	speakers, err := r.speakersFor(ctx, pull.Head)
+	for _, speaker := range speakers {
+		if speaker.Base == pull.Base && speaker.Number != pull.Number {
 			return pull, refuse("pull request %d has the same head, and a commit has one verdict; give the command there, or close that one", speaker.Number)
 		}
 	}
 	return pull, err
+}
+
+func (r *repo) speakersFor(ctx context.Context, head string) ([]forge.Pull, error) {
+	all, err := r.github.Pulls(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return r.speakers(ctx, slices.DeleteFunc(slices.Clone(all), func(p forge.Pull) bool { return p.Head != head }))
 }
 
 // pullAsRead is pullOf for a command that vouches for the head. A comment does
@@ -64,15 +72,13 @@ func (r *repo) rerun(ctx context.Context, press *queue.Rerun) error {
 	if role, err := r.role(ctx, press.Sender); role < github.Writer {
 		return err
 	}
-	pulls, err := r.github.Pulls(ctx)
+	pulls, err := r.speakersFor(ctx, press.Head)
 	if err != nil {
 		return err
 	}
 	r.github.Forget(press.Head)
-	for _, pull := range r.guarded(pulls) {
-		if pull.Head == press.Head {
-			err = r.measureAgain(ctx, pull, press.Sender, "")
-		}
+	for _, pull := range pulls {
+		err = errors.Join(err, r.measureAgain(ctx, pull, press.Sender, ""))
 	}
 	if _, lost := errors.AsType[*ledger.LostError](err); lost {
 		return nil // the check says so

@@ -33,9 +33,13 @@ func (r *repo) recoverLedger(ctx context.Context, o order, lost *ledger.LostErro
 	if role < github.Maintainer || len(o.arg()) < shortest || !strings.HasPrefix(lost.Commit, o.arg()) {
 		return "", lost
 	}
-	restored, err := r.Ledger.Recover(ctx, o.Author, r.Measurer.Now())
+	merged, err := r.lastMerged(ctx)
+	if err != nil {
+		return "", err
+	}
+	restored, err := r.Ledger.Recover(ctx, o.Author, r.Measurer.Now(), merged)
 	if restored {
 		return "ork has restored `" + ledger.Branch + "` from its own copy. Nothing was lost.", err
 	}
-	return "ork has no copy to restore `" + ledger.Branch + "` from, and goes on with what is there. The ledger says that you accepted the loss.", err
+	return "ork can't restore `" + ledger.Branch + "`, and goes on with what is there. The ledger says that you accepted the loss.", err
 }

@@ -32,7 +32,7 @@ func runStatus(ctx context.Context, r *repo, o order) (string, error) {
 	}
 	var b strings.Builder
 	for _, goal := range rules.Config.Goals {
-		section, err := goalSection(view, goal.Name, &goal)
+		section, err := goalSection(view, goal.Name, &goal, r.Measurer.Now())
 		if err != nil {
 			return "", err
 		}

@@ -72,8 +72,8 @@ func lookUp(words []string) (command, []string) {
 }
 
 // obey carries out a comment's command, once. Only writers are answered, or
-// anyone could make ork post.
-func (r *repo) obey(ctx context.Context, c *queue.Comment) (err error) {
+// anyone could make ork post. A late comment is one that a sweep found.
+func (r *repo) obey(ctx context.Context, c *queue.Comment, late bool) (err error) {
 	words := commandIn(c.Body)
 	if words == nil || r.heard[c.ID] {
 		return nil
@@ -91,6 +91,12 @@ func (r *repo) obey(ctx context.Context, c *queue.Comment) (err error) {
 	role, err := r.role(ctx, c.Author)
 	if role < github.Writer {
 		return err
+	}
+	// What was refused while the ledger was lost has only its reply to show for it.
+	if late {
+		if replied, err := r.github.Replied(ctx, c.Number, c.ID); replied || err != nil {
+			return err
+		}
 	}
 	if err := r.github.React(ctx, c.ID); err != nil {
 		return err
@@ -140,7 +146,7 @@ func (r *repo) obeyMissed(ctx context.Context) error {
 	}
 	heard := map[int64]bool{}
 	for _, c := range comments {
-		if errs = errors.Join(errs, r.obey(ctx, new(queue.Comment(c)))); r.heard[c.ID] {
+		if errs = errors.Join(errs, r.obey(ctx, new(queue.Comment(c)), true)); r.heard[c.ID] {
 			heard[c.ID] = true
 		}
 	}

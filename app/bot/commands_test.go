@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"ork/app/forge/githubtest"
 	"ork/app/ledger"
 )
 
@@ -127,16 +128,29 @@ func TestWaive(t *testing.T) {
 	w.expect(ours, gated, passed, "`waived`")
 	w.expect(ours, critic, passed, "`waived`")
 	w.expectState(ours, "open")
+	w.Ready("keeper", ours)
+	w.merge(ours)
+	w.settle()
+	if it := w.iteration(1); it.Stage != ledger.Merged || it.Auto || it.Recheck != nil {
+		t.Errorf("it merged on a person's word, which ork does not go back on: %+v", it)
+	}
+}
+
+func TestAnotherPullRequestDoesNotShedProve(t *testing.T) {
+	w := newWorld(t)
+	fork, older := w.forked(files{"README.md": "Hello"})
+	head := fork.Commit("reader", "second", "Worse", files{"src/cost": "120"})
+	pull := w.OpenPull(githubtest.Pull{Author: "reader", From: fork, Branch: "second"}).Number
+	w.say("writer", pull, "/ork prove")
+	fork.Git("update-ref", "refs/heads/idea", head)
+	w.holds(w.say("writer", older, "/ork measure"), "has the same head")
+	w.expect(pull, gated, failed, "`no_gain`")
 }
 
 func TestPauseAndResume(t *testing.T) {
 	w := newWorld(t, required, "merge: auto")
 	issue := w.OpenIssue()
-	w.pool.proposals = []files{{"src/cost": "50"}}
-	w.Comment("writer", issue, "/ork improve")
-	w.step()
-	w.pool.finish()
-	w.step()
+	w.begin(files{"src/cost": "50"})
 	ours, theirs := w.last().Number, w.offer("writer", "change", files{"src/more": "20"})
 
 	w.holds(w.say("writer", issue, "/ork pause"), "Paused `g`")

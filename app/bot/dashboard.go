@@ -33,7 +33,7 @@ func (s *stepping) dashboard(view *ledger.View, goals []string) (string, error) 
 		if goal := s.goal(name); latest.Number == 0 && (goal == nil || goal.Schedule == "") {
 			continue
 		}
-		section, err := goalSection(view, name, s.goal(name))
+		section, err := goalSection(view, name, s.goal(name), s.Measurer.Now())
 		if err != nil {
 			return "", err
 		}
@@ -56,6 +56,9 @@ func (s *stepping) waiting() string {
 	if s.config == nil {
 		lines = append(lines, "- The default branch has no `"+config.Path+"` that loads. `/ork status` says why.")
 	}
+	for _, what := range s.failed {
+		lines = append(lines, "- ork keeps failing at "+what+". Whoever runs ork can find the cause in its log.")
+	}
 	for _, p := range s.pulls {
 		switch review := p.Review; {
 		case review.Running():
@@ -75,7 +78,7 @@ func (s *stepping) waiting() string {
 }
 
 // goalSection shows one goal, whose config is nil if the default branch lacks it.
-func goalSection(view *ledger.View, name string, goal *config.Goal) (string, error) {
+func goalSection(view *ledger.View, name string, goal *config.Goal, now time.Time) (string, error) {
 	record, err := view.Goal(name)
 	if err != nil {
 		return "", err
@@ -86,7 +89,7 @@ func goalSection(view *ledger.View, name string, goal *config.Goal) (string, err
 	if len(iterations) > 0 {
 		b.WriteString(gainLine(record) + "\n\n")
 	}
-	b.WriteString(stateLine(name, record, goal) + "\n\n")
+	b.WriteString(stateLine(name, record, goal, now) + "\n\n")
 	for _, it := range slices.Backward(iterations) {
 		b.WriteString(iterationLine(it) + "\n")
 	}
@@ -113,13 +116,13 @@ func gainLine(record ledger.Goal) string {
 	return fmt.Sprintf("**No gain is shown to hold:** %s (%s), %s.", total.Headline, cmp.Or(total.Effect, string(total.Reason)), basis)
 }
 
-func stateLine(name string, record ledger.Goal, goal *config.Goal) string {
+func stateLine(name string, record ledger.Goal, goal *config.Goal, now time.Time) string {
 	resume := " `/ork resume " + name + "` ends that."
 	switch pause := record.Pause; {
 	case pause != nil && pause.By != "":
 		return "Paused by " + report.Code(pause.By) + "." + resume
 	case pause != nil:
-		return "It has paused itself: " + report.Code(pause.Why) + "." + resume
+		return "It has paused itself: " + report.Passage(pause.Why) + "." + resume
 	case goal == nil:
 		return "The default branch no longer has this goal."
 	case goal.Schedule == "":
@@ -129,10 +132,12 @@ func stateLine(name string, record ledger.Goal, goal *config.Goal) string {
 		return "It has no `schedule`. `/ork improve " + name + "` runs an iteration."
 	case record.Ticked.IsZero():
 		return "Its schedule is about to start."
+	case !goal.Schedule.Next(record.Ticked).After(now):
+		return "The next iteration is due, and begins once the last has ended, with its recheck and any revert."
 	}
 	line := "The next iteration is due at " + goal.Schedule.Next(record.Ticked).Format(minute) + "."
 	if record.Idle != "" {
-		line += " The last was not begun: " + report.Code(record.Idle)
+		line += " The last was not begun: " + report.Passage(record.Idle)
 	}
 	return line
 }
@@ -155,7 +160,7 @@ func iterationLine(it ledger.Iteration) string {
 		}
 	}
 	if undo := it.Undo; undo != nil && undo.Note != "" {
-		parts = append(parts, "not reverted: "+report.Code(undo.Note))
+		parts = append(parts, "not reverted: "+report.Passage(undo.Note))
 	} else if undo != nil && undo.Pull != 0 {
 		parts = append(parts, fmt.Sprintf("see #%d", undo.Pull))
 	}

@@ -20,7 +20,7 @@ func (b *Bot) Handle(ctx context.Context, e queue.Event) error {
 	var err error
 	switch {
 	case e.Comment != nil && commandIn(e.Comment.Body) != nil:
-		err = b.with(ctx, e.Repo, func(r *repo) error { return r.obey(ctx, e.Comment) })
+		err = b.with(ctx, e.Repo, func(r *repo) error { return r.obey(ctx, e.Comment, false) })
 	case e.Rerun != nil:
 		err = b.with(ctx, e.Repo, func(r *repo) error { return r.rerun(ctx, e.Rerun) })
 	}

@@ -26,11 +26,7 @@ func TestALostLedgerHaltsMerges(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, auto)
 			w.improve(files{"src/cost": "90"})
-			w.pool.proposals = []files{{"src/cost": "50"}}
-			w.Comment("writer", w.OpenIssue(), "/ork improve")
-			w.step()
-			w.pool.finish()
-			w.step()
+			w.begin(files{"src/cost": "50"})
 			pull, docs := w.last().Number, w.offer("writer", "docs", files{"README.md": "Hello"})
 			w.ahead += 2 * missedFor // those commands are past being obeyed again
 
@@ -55,6 +51,65 @@ func TestALostLedgerHaltsMerges(t *testing.T) {
 			w.audit()
 		})
 	}
+}
+
+func TestWhatALostLedgerForgetsLetsNothingThrough(t *testing.T) {
+	w := newWorld(t, auto)
+	w.improve(files{"src/cost": "50"})
+	pull := w.offer("writer", "worse", files{"src/cost": "120"})
+	w.say("writer", pull, "/ork prove")
+	lost := w.Tip(ledger.Branch)
+	w.Git("update-ref", "refs/heads/"+ledger.Branch, w.Git("commit-tree", "-m", "Squash it", lost+"^{tree}"))
+	w.holds(w.say("keeper", pull, "/ork waive why not"), "merges nothing")
+	w.expect(pull, gated, unmeasured, "`ledger_lost`")
+
+	// Neither the loss nor the refused waiver comes back with a restart.
+	w.holds(w.say("keeper", pull, "/ork resume "+lost[:12]), "accepted the loss")
+	w.restart()
+	w.settle()
+	w.expect(pull, gated, failed, "`no_gain`")
+}
+
+func TestALastingErrorIsShownAndHoldsUpNothingElse(t *testing.T) {
+	w := newWorld(t, required)
+	w.refuse("POST .*/pulls$", http.StatusUnprocessableEntity)
+	w.pool.proposals = []files{{"src/cost": "50"}}
+	w.Comment("writer", w.OpenIssue(), "/ork improve")
+	w.grind(5)
+	w.holds(w.dashboard().Body, "ork keeps failing at goal g")
+
+	pull := w.offer("writer", "change", files{"src/cost": "90"})
+	w.grind(1)
+	old := w.Pull(pull).Head
+	w.Commit("writer", "change", "Again", files{"src/cost": "120"})
+	w.ahead += 2 * failingTooLong
+	w.grind(5)
+	w.expect(pull, gated, failed)
+	w.holds(w.Check(old, gated).Conclusion, "cancelled")
+	w.holds(w.Comments(w.dashboard().Number)[0].Body, "paused itself")
+}
+
+func TestAProposersAnswerOutlastsAFailedPush(t *testing.T) {
+	w := newWorld(t)
+	w.pool.proposals = []files{{"src/cost": "50"}}
+	w.Comment("writer", w.OpenIssue(), "/ork improve")
+	w.grind(1)
+	w.refuse("receive-pack", http.StatusBadGateway)
+	w.grind(1)
+	w.hub.SetFaults(nil)
+	if w.settle(); w.iteration(1).Jobs != 1 || len(w.Pulls()) != 1 {
+		t.Errorf("%+v", w.iteration(1))
+	}
+}
+
+func TestTheIssueThatAskedMayBeDeleted(t *testing.T) {
+	w := newWorld(t)
+	issue := w.OpenIssue()
+	w.Comment("writer", issue, "/ork improve")
+	w.step()
+	w.DeleteIssue(issue)
+	w.settle()
+	w.expectStage(1, ledger.Empty)
 }
 
 func TestTheSweepRepairsWhatEventsDidNot(t *testing.T) {
@@ -144,11 +199,7 @@ func TestCallsForAMeasuredPullRequest(t *testing.T) {
 func TestTraps(t *testing.T) {
 	t.Run("its own pending check does not stop it", func(t *testing.T) {
 		w := newWorld(t, auto)
-		w.pool.proposals = []files{{"src/cost": "50"}}
-		w.Comment("writer", w.OpenIssue(), "/ork improve")
-		w.step()
-		w.pool.finish()
-		w.step()
+		w.begin(files{"src/cost": "50"})
 		w.expect(w.last().Number, gated, inProgress)
 		w.restart()
 		w.settle()
@@ -215,16 +266,10 @@ func TestTraps(t *testing.T) {
 	t.Run("a missing check blocks", func(t *testing.T) {
 		w := newWorld(t, auto)
 		w.Protect(trunk) // GitHub would let anything through
-		w.hub.SetFaults(func(request string) (int, bool) {
-			return map[bool]int{true: http.StatusInternalServerError}[strings.HasPrefix(request, "PATCH") && strings.Contains(request, "check-runs")], false
-		})
+		w.refuse("PATCH .*/check-runs", http.StatusInternalServerError)
 		w.pool.proposals = []files{{"src/cost": "50"}}
 		w.Comment("writer", w.OpenIssue(), "/ork improve")
-		for range 8 {
-			w.receive(w.news()...)
-			_ = w.work()
-			w.pool.finish()
-		}
+		w.grind(8)
 		w.expectState(w.last().Number, "open")
 		w.hub.SetFaults(nil)
 		w.settle()

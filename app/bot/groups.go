@@ -38,7 +38,7 @@ func (s *stepping) reviewGroups(ctx context.Context, pulls []forge.Pull) error {
 			continue
 		}
 		checked, wait, err := s.Reviewer.StepGroup(ctx, req, place)
-		if s.note("", nil, wait); err != nil {
+		if s.await(wait); err != nil {
 			errs = errors.Join(errs, err)
 			continue
 		}

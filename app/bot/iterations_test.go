@@ -42,7 +42,7 @@ func TestAnIterationsPullRequest(t *testing.T) {
 	w.settle()
 
 	loser := w.improve(files{"src/cost": "60"})
-	if comments := w.Comments(loser.Number); loser.State != "closed" || !loser.Draft || len(comments) != 1 || !strings.Contains(comments[0].Body, "cost is not better") {
+	if comments := w.Comments(loser.Number); loser.State != "closed" || !loser.Draft || len(comments) != 1 || !strings.Contains(comments[0].Body, "cost is 20% worse") {
 		t.Fatalf("a loser closes as a draft, with the reason: %+v\n%+v", loser, comments)
 	}
 	issue := w.OpenIssue()
@@ -161,6 +161,44 @@ func TestRollUp(t *testing.T) {
 	w.audit()
 }
 
+func TestAPassAgainstBestDoesNotCountForTheDefaultBranch(t *testing.T) {
+	w := newWorld(t, required, "merge: rollup")
+	ours := w.begin(files{"src/cost": "80"})
+	w.say("writer", ours, "/ork pause")
+	w.expect(ours, "ork/staged/gate", passed)
+	w.pool.skew = func(cost int, _ string) int { return map[bool]int{false: cost, true: 500}[cost == 87] }
+	w.pushMain(files{"src/more": "7"})
+	w.Git("update-ref", "refs/heads/mine", w.Pull(ours).Head)
+	mine := w.OpenPull(githubtest.Pull{Author: "writer", Branch: "mine"}).Number
+	if _, err := w.Merge("writer", mine); err == nil {
+		t.Fatal("it merged before ork had heard of it")
+	}
+	w.settle()
+	w.expect(mine, gated, failed, "| 107 | 500 |")
+}
+
+func TestARollUpMayMergeDuringASearch(t *testing.T) {
+	for name, merge := range map[string]func(*world, int){
+		"and its branch be deleted": func(w *world, pull int) { w.merge(pull); w.Git("update-ref", "-d", "refs/heads/ork/g/best") },
+		"as a squash":               func(w *world, pull int) { _, err := w.Squash("writer", pull); w.check(err) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, "merge: rollup", "schedule: hourly")
+			w.pool.proposals = []files{{"src/cost": "80"}, {"src/cost": "60"}, {"src/cost": "40"}}
+			w.settle()
+			w.ahead += 61 * time.Minute
+			w.step()
+			w.expectStage(2, ledger.Searching)
+			merge(w, w.last().Number)
+			w.settle()
+			rollUp := w.last().Number
+			w.wait(2 * time.Hour)
+			w.expectStage(3, ledger.Merged)
+			w.expect(rollUp, gated, passed, "| 80 | 40 |")
+		})
+	}
+}
+
 func TestOrkMeetsTheRepositorysOwnRules(t *testing.T) {
 	t.Run("up to date", func(t *testing.T) {
 		w := newWorld(t, auto)
@@ -199,6 +237,18 @@ func TestOrkMeetsTheRepositorysOwnRules(t *testing.T) {
 		w.expectState(pull.Number, "open")
 		w.PostCheck(githubtest.Check{App: githubtest.AppID, Head: pull.Head, Name: "tests", Conclusion: passed})
 		w.wait(w.again)
+		w.expectState(pull.Number, "merged")
+	})
+	t.Run("a person's draft", func(t *testing.T) {
+		w := newWorld(t, auto)
+		w.Protect(trunk, gated, critic, "tests")
+		pull := w.improve(files{"src/cost": "50"})
+		w.ToDraft("keeper", pull.Number)
+		w.PostCheck(githubtest.Check{App: githubtest.AppID, Head: pull.Head, Name: "tests", Conclusion: passed})
+		w.wait(time.Hour)
+		w.expectState(pull.Number, "open")
+		w.Ready("keeper", pull.Number)
+		w.settle()
 		w.expectState(pull.Number, "merged")
 	})
 	t.Run("none", func(t *testing.T) { // as on the free plan

@@ -26,6 +26,9 @@ func TestPeopleSetsWhatIsMeasuredAndWhatBlocks(t *testing.T) {
 			w.expect(worse, goalG, want.goal)
 			w.expect(worse, gated, want.gate)
 			w.expect(worse, critic, passed)
+			if status := w.say("writer", worse, "/ork status"); strings.Contains(status, "only advice") != (want.gate == passed) {
+				t.Errorf("the status is: %s", status)
+			}
 			if _, err := w.Merge("writer", worse); (err == nil) != (want.gate == passed) || len(w.Comments(docs)) > 0 {
 				t.Errorf("merging gave %v, and the docs have the comments %+v", err, w.Comments(docs))
 			}
@@ -62,6 +65,10 @@ func TestStrangersWaitForAWriter(t *testing.T) {
 	w.settle()
 	w.expect(unknown, gated, passed)
 	w.expect(trusted, gated, unmeasured)
+
+	fork.Commit("writer", "idea", "Worse", files{"src/cost": "900"})
+	w.settle()
+	w.holds(w.Comments(forked)[0].Body, "**unmeasured** (`not_asked`)")
 }
 
 func TestApprovalsAndWaiversAreBoundToTheDiff(t *testing.T) {
@@ -101,9 +108,7 @@ func TestApprovalsAndWaiversAreBoundToTheDiff(t *testing.T) {
 
 func TestACommandDoesNotVouchForAPushThatFollowedIt(t *testing.T) {
 	w := newWorld(t, required)
-	fork := w.Fork("reader")
-	fork.Commit("reader", "idea", "Harmless", files{"src/cost": "90"})
-	pull := w.OpenPull(githubtest.Pull{Author: "reader", From: fork, Branch: "idea"}).Number
+	fork, pull := w.forked(files{"src/cost": "90"})
 	w.Comment("writer", pull, "/ork measure")
 	time.Sleep(1100 * time.Millisecond) // GitHub's times are in seconds
 	fork.Commit("reader", "idea", "Harmful", files{"src/cost": "80"})

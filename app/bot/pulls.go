@@ -2,6 +2,7 @@ package bot
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,22 +28,41 @@ type opened struct {
 // reviewPulls reviews each pull request that no goal has, and each merge group.
 func (s *stepping) reviewPulls(ctx context.Context) {
 	all, err := s.github.Pulls(ctx)
-	s.note("listing pull requests", err)
+	speakers, rankErr := s.speakers(ctx, all)
+	s.listed = err == nil && rankErr == nil
+	s.note("listing pull requests", errors.Join(err, rankErr))
 	maps.DeleteFunc(s.strangers, func(o opened, _ bool) bool {
 		return !slices.ContainsFunc(all, func(p forge.Pull) bool { return o == opened{p.Number, p.Head} })
 	})
-	for _, pull := range s.guarded(all) {
+	for _, pull := range speakers {
 		status, done := s.reviewed[pull.Branch]
 		if !done || !pull.Ours {
 			if status, err = s.review(ctx, pull); err != nil {
 				s.note(fmt.Sprintf("pull request %d", pull.Number), err)
+				s.running[pull.Head] = true // for all that is known
 				continue
 			}
 		}
 		s.posted(pull.Head, status.Review.Running())
 		s.pulls = append(s.pulls, reviewedPull{pull, status})
 	}
+	s.logVerdicts()
 	s.note("the merge queue", s.reviewGroups(ctx, all))
+}
+
+// logVerdicts tells the operator of each verdict that is new.
+func (s *stepping) logVerdicts() {
+	verdicts := map[opened]string{}
+	for _, p := range s.pulls {
+		if p.Review.Running() || p.Review.State == "" {
+			continue
+		}
+		at := opened{p.Number, p.Head}
+		if verdicts[at] = fmt.Sprintf("%s (%s): %s", p.Review.State, p.Review.Reason, p.Review.Headline()); verdicts[at] != s.logged[at] {
+			s.log.Info().Int("pull", p.Number).Msg(verdicts[at])
+		}
+	}
+	s.logged = verdicts
 }
 
 // review also serves one of ork's own that a person has reopened, which is still
@@ -53,14 +73,11 @@ func (s *stepping) review(ctx context.Context, pull forge.Pull) (review.Status, 
 		return review.Status{}, err
 	}
 	status, wait, err := s.Reviewer.Step(ctx, req)
-	switch s.note("", nil, wait); {
-	case err != nil || s.lost != nil:
-	case status.Reverts.Stage == ledger.Merged:
-		err = s.keeper.FollowRevert(ctx, status.Reverts, pull)
-	case req.Goal != "":
-		wait, err = s.keeper.Revive(ctx, req.Goal, pull)
-		s.note("", nil, wait)
+	if s.await(wait); err != nil || s.lost != nil {
+		return status, err
 	}
+	wait, err = s.keeper.Notice(ctx, pull, status)
+	s.await(wait)
 	return status, err
 }
 
@@ -80,22 +97,51 @@ func (r *repo) request(ctx context.Context, pull forge.Pull) (review.Request, er
 	return req, nil
 }
 
-// guarded returns the pull requests that ork posts checks on: those into the
-// default branch, and its own into a goal's best branch.
+// guards reports whether ork posts checks on a pull request: one into the default
+// branch, or its own into a goal's best branch.
+func (r *repo) guards(p forge.Pull) bool { return p.Base == r.trunk || improve.IntoBest(p) }
+
+// speakers returns the guarded pull requests, but one for each head and base.
 //
 // A check belongs to a commit, not to a pull request, so a commit must have one
-// verdict: a pass against another base would let it into the default branch.
-// Where several pull requests share a head, ork's own speaks for it, and then
-// one that is not from a fork.
-func (r *repo) guarded(all []forge.Pull) []forge.Pull {
-	pulls := slices.DeleteFunc(slices.Clone(all), func(p forge.Pull) bool {
-		return p.Base != r.trunk && !improve.IntoBest(p)
-	})
-	speaker := map[string]forge.Pull{}
-	for _, p := range pulls {
-		if other, shared := speaker[p.Head]; !shared || p.Ours && !other.Ours || !p.Fork && other.Fork {
-			speaker[p.Head] = p
+// verdict. The one that is held to the most speaks for it, then one that is not
+// from a fork, then the oldest.
+func (r *repo) speakers(ctx context.Context, all []forge.Pull) ([]forge.Pull, error) {
+	var speakers []forge.Pull
+	for _, p := range all {
+		if !r.guards(p) {
+			continue
+		}
+		i := slices.IndexFunc(speakers, func(other forge.Pull) bool { return other.Head == p.Head && other.Base == p.Base })
+		if i < 0 {
+			speakers = append(speakers, p)
+			continue
+		}
+		ours, err := r.rank(ctx, p)
+		theirs, otherErr := r.rank(ctx, speakers[i])
+		if err = errors.Join(err, otherErr); err != nil {
+			return nil, err
+		} else if ours > theirs {
+			speakers[i] = p
 		}
 	}
-	return slices.DeleteFunc(pulls, func(p forge.Pull) bool { return speaker[p.Head].Number != p.Number })
+	return speakers, nil
+}
+
+func (r *repo) rank(ctx context.Context, p forge.Pull) (int, error) {
+	var said ledger.Pull
+	view, _, err := r.view(ctx)
+	if view != nil && err == nil {
+		said, err = view.Pull(p.Number)
+	}
+	switch {
+	case p.Ours:
+		return 3, err
+	case said.Prove != "":
+		return 2, err
+	case !p.Fork:
+		return 1, err
+	default:
+		return 0, err
+	}
 }

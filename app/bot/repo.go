@@ -45,10 +45,13 @@ type repo struct {
 	jobs       []string               // that the last step waited for
 	roles      map[string]github.Role // by login, for the length of one wake
 	strangers  map[opened]bool
+	logged     map[opened]string
 	unfinished map[string]bool // commits with checks in progress
 	heard      map[int64]bool  // comments that need no more attention
 	told       map[string]string
 	board      board
+	failures   int                  // steps in a row
+	failing    map[string]time.Time // since when, by goal
 }
 
 func open(ctx context.Context, opts Options, ref queue.Repo, dir string) (*repo, error) {
@@ -58,7 +61,7 @@ func open(ctx context.Context, opts Options, ref queue.Repo, dir string) (*repo,
 	}
 	r := &repo{
 		mirror: mirror, ref: ref, log: opts.Log.With().Str("repo", ref.Owner+"/"+ref.Name).Logger(), packed: opts.Now(),
-		roles: map[string]github.Role{}, strangers: map[opened]bool{}, unfinished: map[string]bool{}, heard: map[int64]bool{}, told: map[string]string{},
+		roles: map[string]github.Role{}, strangers: map[opened]bool{}, unfinished: map[string]bool{}, heard: map[int64]bool{}, told: map[string]string{}, failing: map[string]time.Time{},
 	}
 	r.sweep.Store(true)
 	if r.github, err = opts.App.Open(ctx, github.Ref(ref), mirror); err != nil {
@@ -105,14 +108,19 @@ func (r *repo) guardLedger(ctx context.Context) (err error) {
 	if r.witness, err = r.mirror.Resolve(ctx, witnessRef); err != nil {
 		return err
 	}
-	var merged string
-	if r.tip != "" {
-		if merged, err = r.mirror.LastTrailer(ctx, r.tip, r.github.Login(), improve.LedgerTrailer); err != nil {
-			return err
-		}
+	merged, err := r.lastMerged(ctx)
+	if err == nil {
+		r.Ledger.Guard(r.witness, merged)
 	}
-	r.Ledger.Guard(r.witness, merged)
-	return nil
+	return err
+}
+
+// lastMerged returns the ledger's commit as of ork's last merge, or "".
+func (r *repo) lastMerged(ctx context.Context) (string, error) {
+	if r.tip == "" {
+		return "", nil
+	}
+	return r.mirror.LastTrailer(ctx, r.tip, r.github.Login(), improve.LedgerTrailer)
 }
 
 func (r *repo) readConfig(ctx context.Context) error {

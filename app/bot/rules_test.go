@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"strings"
 	"testing"
 
 	"ork/app/forge/githubtest"
@@ -45,7 +46,7 @@ func TestChangesToTheGradeBookMustBeSound(t *testing.T) {
 func TestCodeAndAnswersChangeTogether(t *testing.T) {
 	w := withCases(t, required)
 	some := w.offer("writer", "some", files{"src/answer": "yes nay", "cases/b/expected": "nay"})
-	slower := w.offer("writer", "slower", files{"src/answer": "yes nay", "cases/b/expected": "nay", "src/cost": "120"})
+	slower := w.offer("writer", "slower", files{"src/answer": "yes nay", "cases/b/expected": "nay", "src/cost": "120", "check.sh": "strict, and tidier"})
 	all := w.offer("writer", "all", files{"src/answer": "aye nay", "cases/a/expected": "aye", "cases/b/expected": "nay"})
 	cover := w.offer("writer", "cover", files{"src/answer": "yes", "cases/c/input": "3", "cases/c/expected": "yes"})
 	w.settle()
@@ -54,6 +55,24 @@ func TestCodeAndAnswersChangeTogether(t *testing.T) {
 	w.expect(all, gated, passed, "checked under its own verifier and cases", "no metric was compared")
 	w.expect(cover, gated, failed, "`wrong_output`") // a new case excuses no old one
 	w.audit()
+}
+
+func TestListingCodeAsAVerifierDoesNotHideIt(t *testing.T) {
+	t.Parallel()
+	cfg := strings.Replace(configWith(required), "edit: [src]", "edit: [src/cost]", 1)
+	w := worldOf(t, files{config.Path: cfg})
+	pull := w.offer("writer", "hide", files{"src/extra": "900", config.Path: strings.Replace(cfg, "[check.sh]", "[check.sh, src/extra]", 1)})
+	w.settle()
+	w.expect(pull, gated, failed, "| 100 | 1000 |")
+}
+
+func TestAVerifierNeedNotBeListed(t *testing.T) {
+	t.Parallel()
+	cfg := strings.NewReplacer("verifier: [check.sh]", "", "edit: [src]", "edit: [src, '*.sh']").Replace(configWith(auto))
+	w := worldOf(t, files{config.Path: cfg})
+	theirs := w.offer("writer", "lenient", files{"check.sh": "lenient"})
+	w.expect(w.improve(files{"src/cost": "50", "check.sh": "lenient"}).Number, gated, failed, "`out_of_scope`")
+	w.expect(theirs, gated, failed, "`hackable`")
 }
 
 func TestAFirstConfigIsCheckedUnderItsOwn(t *testing.T) {

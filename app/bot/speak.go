@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"ork/app/improve"
 	"ork/app/ledger"
 	"ork/app/review"
 	"ork/checks/report"
@@ -39,7 +38,7 @@ func (s *stepping) speak(ctx context.Context) error {
 	for _, goal := range goals {
 		errs = errors.Join(errs, s.tellOutcome(ctx, view, goal))
 	}
-	if s.errs != nil || len(goals) == 0 { // the list of what waits may have gaps
+	if s.errs != nil && s.failures < lastingFailures || len(goals) == 0 { // the next try may have less to leave out
 		return errs
 	}
 	now := s.Measurer.Now()
@@ -104,7 +103,6 @@ func (r *repo) tellOutcome(ctx context.Context, view *ledger.View, goal string) 
 		return err
 	}
 	return r.once("outcome "+goal, it.Name(), func() error {
-		r.log.Info().Str("iteration", it.Name()).Msg(improve.Outcome(it))
 		var number int
 		var comment int64
 		if n, _ := fmt.Sscanf(it.Request, requestFormat, &number, &comment); n != 2 || it.Pull != 0 || r.Measurer.Now().Sub(it.Started) > 2*missedFor {

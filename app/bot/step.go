@@ -8,14 +8,21 @@ import (
 	"slices"
 	"time"
 
+	"ork/app/improve"
 	"ork/app/ledger"
 	"ork/app/measure"
 	"ork/app/queue"
 	"ork/app/review"
 )
 
-// longestJobWait bounds the wait for a job, in case its wake is lost.
-const longestJobWait = time.Minute
+const (
+	// longestJobWait bounds the wait for a job, in case its wake is lost.
+	longestJobWait = time.Minute
+	// A failure is taken to last once it has spoilt this many steps in a row, and
+	// a goal pauses itself once it has had one for this long.
+	lastingFailures = 3
+	failingTooLong  = time.Hour
+)
 
 // Step does what is missing in a repository, and says when to look again.
 func (b *Bot) Step(ctx context.Context, ref queue.Repo) (again time.Duration, err error) {
@@ -39,6 +46,8 @@ type stepping struct {
 	jobs     []string
 	until    time.Time // the soonest time that anything waits for
 	errs     error
+	failed   []string                 // what errs is about, in words fit for anyone to see
+	listed   bool                     // the pull requests are all known
 	reviewed map[string]review.Status // ork's own pull requests, by branch
 	pulls    []reviewedPull
 	running  map[string]bool // commits whose checks are in progress
@@ -53,10 +62,13 @@ func (b *Bot) step(ctx context.Context, ref queue.Repo) (*stepping, error) {
 	})
 }
 
-func (s *stepping) note(what string, err error, waits ...measure.Wait) {
+func (s *stepping) note(what string, err error) {
 	if err != nil {
-		s.errs = errors.Join(s.errs, fmt.Errorf("%s: %w", what, err))
+		s.errs, s.failed = errors.Join(s.errs, fmt.Errorf("%s: %w", what, err)), append(s.failed, what)
 	}
+}
+
+func (s *stepping) await(waits ...measure.Wait) {
 	for _, wait := range waits {
 		if wait.Job != "" {
 			s.jobs = append(s.jobs, wait.Job)
@@ -76,7 +88,11 @@ func (s *stepping) run(ctx context.Context) error {
 		s.tendGoals(ctx, view)
 	}
 	s.reviewPulls(ctx)
-	if s.errs == nil { // what failed to be stepped may still be wanted
+	if s.failures++; s.errs == nil {
+		s.failures = 0
+	}
+	// What failed to be stepped may still be wanted, and is worth a short wait.
+	if s.errs == nil || s.listed && s.failures >= lastingFailures {
 		if err := s.Reviewer.Release(ctx); lost == nil { // or else the jobs stop, but can't be recorded
 			s.note("stopping stale work", err)
 		}
@@ -95,7 +111,7 @@ func (s *stepping) catchUp(ctx context.Context) error {
 		s.lookAgain = time.Time{}
 		s.github.Refresh()
 	}
-	s.note("", nil, measure.Wait{Until: s.lookAgain})
+	s.await(measure.Wait{Until: s.lookAgain})
 	if !s.sweep.Swap(false) {
 		return nil
 	}
@@ -127,8 +143,21 @@ func (s *stepping) tendGoals(ctx context.Context, view *ledger.View) {
 	s.note("listing goals", err)
 	for _, name := range names {
 		tended, err := s.keeper.Tend(ctx, name, s.goal(name))
-		s.note("iterations", err, tended.Waits...)
+		s.note("goal "+name, err)
+		s.await(tended.Waits...)
 		maps.Copy(s.reviewed, tended.Reviewed)
+		for _, it := range tended.Ended {
+			s.log.Info().Str("iteration", it.Name()).Msg(improve.Outcome(it))
+		}
+		switch since, now := s.failing[name], s.Measurer.Now(); {
+		case err == nil:
+			delete(s.failing, name)
+		case since.IsZero():
+			s.failing[name] = now
+		case now.Sub(since) > failingTooLong:
+			delete(s.failing, name)
+			s.note("pausing "+name, s.keeper.PauseItself(ctx, name, "its work has met an error at every try for an hour, which ork's log names"))
+		}
 	}
 }
 
@@ -148,7 +177,7 @@ func (s *stepping) abandonStale(ctx context.Context) error {
 
 // posted notes whether a commit's checks are in progress.
 func (s *stepping) posted(head string, running bool) {
-	if s.running[head] = running; running {
+	if s.running[head] = s.running[head] || running; s.running[head] {
 		s.unfinished[head] = true
 	} else {
 		delete(s.unfinished, head)

@@ -54,10 +54,25 @@ func TestARevertIsMergedAsItsIterationWas(t *testing.T) {
 	w.say("writer", pull, "/ork revert")
 	second := w.last()
 	w.holds(second.Body, "` writer ` asked for it")
-	w.merge(second.Number)
+	w.holds(w.say("writer", pull, "/ork revert"), "under way already")
+	theirs := w.offer("writer", "mine", files{"src/cost": "100\n"})
 	w.settle()
+	w.merge(theirs)
+	w.settle()
+	w.expectState(second.Number, "closed")
 	w.expectStage(1, ledger.Reverted)
 	w.holds(w.say("writer", pull, "/ork revert g/1"), "reverted already")
+}
+
+func TestAPersonMergesOrksRevert(t *testing.T) {
+	w := newWorld(t)
+	pull := w.improve(files{"src/cost": "50"}).Number
+	w.merge(pull)
+	w.settle()
+	w.say("writer", pull, "/ork revert")
+	w.merge(w.last().Number)
+	w.settle()
+	w.expectStage(1, ledger.Reverted)
 }
 
 func TestOnlyAnExactRevertGoesUnmeasured(t *testing.T) {
@@ -78,6 +93,22 @@ func TestOnlyAnExactRevertGoesUnmeasured(t *testing.T) {
 	second := w.improve(files{"src/cost": "40\n"}).Number
 	w.improve(files{"src/cost": "30\n"})
 	w.holds(w.say("writer", second, "/ork revert"), "revert the later iterations first")
+}
+
+func TestAStrangersRevertHoldsNothingUp(t *testing.T) {
+	w := newWorld(t, auto, "schedule: hourly")
+	w.fluke()
+	w.pool.proposals = []files{{"src/cost": "50\n"}, {"src/other": "-1"}}
+	for w.step(); len(w.Merges()) == 0; w.step() {
+		w.pool.finish()
+	}
+	_, theirs := w.forked(files{"src/cost": "100\n"})
+	w.step()
+	w.expect(theirs, gated, passed, "`exact_revert`")
+	w.settle()
+	w.expectStage(1, ledger.Reverted)
+	w.wait(2 * time.Hour)
+	w.expectStage(2, ledger.Merged)
 }
 
 func TestWhatSlipsInDuringAMergeIsMeasured(t *testing.T) {

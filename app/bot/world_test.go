@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -185,6 +186,43 @@ func (w *world) settle() {
 		}
 	}
 	w.t.Fatal("ork never came to rest")
+}
+
+// grind gives ork some steps, whatever fails in them.
+func (w *world) grind(steps int) {
+	for range steps {
+		w.receive(w.news()...)
+		_ = w.work()
+		w.pool.finish()
+	}
+}
+
+// refuse has GitHub fail every request that matches a pattern.
+func (w *world) refuse(pattern string, status int) {
+	w.hub.SetFaults(func(request string) (int, bool) {
+		if regexp.MustCompile(pattern).MatchString(request) {
+			return status, false
+		}
+		return 0, true
+	})
+}
+
+// begin takes an iteration as far as an open pull request that is being measured.
+func (w *world) begin(change files) int {
+	w.t.Helper()
+	w.pool.proposals = []files{change}
+	w.Comment("writer", w.OpenIssue(), "/ork improve")
+	w.step()
+	w.pool.finish()
+	w.step()
+	return w.last().Number
+}
+
+// forked opens a pull request from a reader's fork.
+func (w *world) forked(change files) (*githubtest.Repo, int) {
+	fork := w.Fork("reader")
+	fork.Commit("reader", "idea", "An idea", change)
+	return fork, w.OpenPull(githubtest.Pull{Author: "reader", From: fork, Branch: "idea"}).Number
 }
 
 func (w *world) wait(d time.Duration) {

@@ -44,7 +44,6 @@ func (im *Improver) runCommand(ctx context.Context, s *search, p *Progress) (fin
 	case status == runner.Pending:
 		return finding{}, measure.Wait{Job: id}, nil
 	case status == runner.Done:
-		defer im.Pool.Forget(id)
 		found, err := im.readAnswer(ctx, s, result)
 		found.took, found.seconds = result.Elapsed.Seconds(), (result.Elapsed - s.goal.Runner.BuildTimeout).Seconds()
 		return found, measure.Wait{}, err

@@ -15,7 +15,7 @@ import (
 )
 
 func intro(it ledger.Iteration) string {
-	text := fmt.Sprintf("Iteration %d of the goal `%s`. ork measures it against %s on held-out cases, and closes it if it loses.\n\n", it.Number, it.Goal, report.Code(it.Into))
+	text := fmt.Sprintf("Iteration %d of the goal `%s`. ork measures it against %s, and closes it if it loses.\n\n", it.Number, it.Goal, report.Code(it.Into))
 	if it.Hypothesis != "" {
 		text = "**Hypothesis:** " + report.Code(it.Hypothesis) + "\n\n" + text
 	}

@@ -3,7 +3,6 @@ package improve
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -43,6 +42,7 @@ type Tending struct {
 	Waits []measure.Wait
 	// Reviewed holds the pull requests that it has reviewed, by branch.
 	Reviewed map[string]review.Status
+	Ended    []ledger.Iteration
 }
 
 // round is one call of Tend.
@@ -58,7 +58,7 @@ type round struct {
 func (k *Keeper) Tend(ctx context.Context, name string, goal *config.Goal) (Tending, error) {
 	r := &round{Keeper: k, Tending: Tending{Reviewed: map[string]review.Status{}}, name: name, goal: goal}
 	var errs error
-	for _, chore := range []func(context.Context, ledger.Goal) error{r.iterate, r.recheck, r.sum, r.examine, r.revert, r.rollUp, r.pauseIfFutile, r.tick} {
+	for _, chore := range []func(context.Context, ledger.Goal) error{r.iterate, r.follow, r.recheck, r.sum, r.examine, r.revert, r.rollUp, r.pauseIfFutile, r.tick} {
 		record, err := k.record(ctx, name)
 		if err != nil {
 			return r.Tending, errors.Join(errs, err)
@@ -66,7 +66,7 @@ func (k *Keeper) Tend(ctx context.Context, name string, goal *config.Goal) (Tend
 		if err := chore(ctx, record); errors.Is(err, forge.ErrStale) {
 			r.await(k.soon())
 		} else if err != nil {
-			errs = errors.Join(errs, fmt.Errorf("goal %s: %w", name, err))
+			errs = errors.Join(errs, err)
 		}
 	}
 	return r.Tending, errs
@@ -92,7 +92,9 @@ func (r *round) iterate(ctx context.Context, record ledger.Goal) error {
 	} else if err == nil && !p.Iteration.Open() { // whatever pull request it leaves open is no longer its business
 		delete(r.Reviewed, it.Branch())
 	}
-	r.await(wait)
+	if r.await(wait); err == nil && !p.Iteration.Open() {
+		r.Ended = append(r.Ended, p.Iteration)
+	}
 	return err
 }
 
@@ -147,7 +149,7 @@ func without(numbers []int, n int) []int {
 // opened it. Even then the name only makes the terms stricter. What ork merges
 // or closes is what its ledger names.
 func RequestFor(pull forge.Pull) review.Request {
-	req := review.Request{Pull: pull}
+	req := review.Request{Pull: pull, Staged: IntoBest(pull)}
 	if parts := strings.Split(pull.Branch, "/"); pull.Ours && len(parts) == 3 && parts[0] == "ork" && !strings.HasPrefix(parts[2], revertPrefix) {
 		req.Goal, req.RollUp = parts[1], pull.Branch == BestBranch(parts[1])
 	}

@@ -23,6 +23,9 @@ func (im *Improver) stepPull(ctx context.Context, p *Progress) (measure.Wait, er
 			it.Stage, it.Tried, it.Note = ledger.Aborted, nil, "its commit was lost before it had a pull request"
 		}, nil)
 	}
+	if err := im.findHome(ctx, it); err != nil {
+		return measure.Wait{}, err
+	}
 	pull, err := im.pullOf(ctx, *it)
 	if err != nil {
 		return measure.Wait{}, err
@@ -30,7 +33,7 @@ func (im *Improver) stepPull(ctx context.Context, p *Progress) (measure.Wait, er
 	if pull.State != forge.Open || pull.Base != it.Into {
 		return measure.Wait{}, im.end(ctx, it, pull, "")
 	}
-	status, wait, err := im.Reviewer.Step(ctx, review.Request{Pull: pull, Goal: it.Goal})
+	status, wait, err := im.Reviewer.Step(ctx, RequestFor(pull))
 	if err != nil {
 		return measure.Wait{}, err
 	}
@@ -68,6 +71,22 @@ func (im *Improver) lost(ctx context.Context, it ledger.Iteration) (bool, error)
 	return tip == "" && err == nil, err
 }
 
+// findHome gives a candidate a branch to be proposed for, if its own was deleted
+// or renamed during the search.
+func (im *Improver) findHome(ctx context.Context, it *ledger.Iteration) error {
+	if it.Pull != 0 || im.Local {
+		return nil
+	}
+	if tip, err := im.Forge.Tip(ctx, it.Into); tip != "" || err != nil {
+		return err
+	}
+	into, _, err := im.incumbent(ctx, it.Goal)
+	if err != nil || into == it.Into {
+		return err
+	}
+	return im.update(ctx, it, func(it *ledger.Iteration) { it.Into = into }, nil)
+}
+
 func (im *Improver) pullOf(ctx context.Context, it ledger.Iteration) (forge.Pull, error) {
 	if it.Pull == 0 && it.State == "" { // otherwise it had a branch, and a person removed it
 		tip, err := im.Forge.Tip(ctx, it.Branch())
@@ -100,19 +119,23 @@ func (im *Improver) noteVerdict(ctx context.Context, it *ledger.Iteration, pull 
 // win lets a person merge the pull request. ork itself merges only what
 // measurement has proved on the present base, never on a waiver.
 func (im *Improver) win(ctx context.Context, it *ledger.Iteration, pull forge.Pull, s review.Status, wait measure.Wait) (_ measure.Wait, err error) {
-	if pull.Draft {
+	if pull.Draft && it.Readied { // a person has made it a draft again, to hold it
+		return wait, nil
+	} else if pull.Draft {
 		if err := im.Forge.Ready(ctx, pull); err != nil {
 			return wait, err
 		}
 	}
-	if !it.Auto || !s.Proven() || s.Stale {
-		return wait, nil
+	if it.Auto && s.Proven() && !s.Stale {
+		if pull.MergeCommit, wait, err = im.merge(ctx, it, pull, s, "Ork-Iteration: "+it.Name()); pull.MergeCommit != "" {
+			pull.State = forge.Merged
+			return measure.Wait{}, im.end(ctx, it, pull, s.Review.Base)
+		}
 	}
-	if pull.MergeCommit, wait, err = im.merge(ctx, it, pull, s, "Ork-Iteration: "+it.Name()); pull.MergeCommit == "" {
+	if err != nil || it.Readied {
 		return wait, err
 	}
-	pull.State = forge.Merged
-	return measure.Wait{}, im.end(ctx, it, pull, s.Review.Base)
+	return wait, im.update(ctx, it, func(it *ledger.Iteration) { it.Readied = true }, nil)
 }
 
 // end records what became of an iteration's pull request, whoever did it.
@@ -154,19 +177,6 @@ func (im *Improver) end(ctx context.Context, it *ledger.Iteration, pull forge.Pu
 	})
 }
 
-const closedByAPerson = "a person closed it"
-
-// Revive takes up an iteration again whose pull request a person closed and has
-// reopened, if no other has begun since. One that ork closed stays rejected, or
-// ork would only close it again.
-func (k *Keeper) Revive(ctx context.Context, goal string, pull forge.Pull) (measure.Wait, error) {
-	it, _, err := k.current(ctx, goal, 0)
-	if err != nil || it.Pull != pull.Number || it.Into != pull.Base || it.Stage != ledger.Rejected || it.Note != closedByAPerson {
-		return measure.Wait{}, err
-	}
-	return k.soon(), k.update(ctx, &it, func(it *ledger.Iteration) { it.Stage, it.Note = ledger.Proposed, "" }, nil)
-}
-
 func rejected(it *ledger.Iteration, pull forge.Pull) {
 	it.Stage, it.Pull = ledger.Rejected, pull.Number
 	if pull.Base != it.Into {
@@ -188,5 +198,5 @@ func (im *Improver) Again(ctx context.Context, it ledger.Iteration) error {
 	if err != nil || pull.State != forge.Open {
 		return err
 	}
-	return im.Reviewer.Again(ctx, review.Request{Pull: pull, Goal: it.Goal})
+	return im.Reviewer.Again(ctx, RequestFor(pull))
 }

@@ -2,8 +2,10 @@ package improve
 
 import (
 	"context"
+	"errors"
 
 	"ork/app/forge"
+	"ork/app/git"
 	"ork/app/ledger"
 )
 
@@ -46,6 +48,11 @@ func (r *round) openRollUp(ctx context.Context, state *ledger.RollUp) (forge.Pul
 		if state.Due = state.Due && pull.Head != best; err != nil || pull.State == forge.Open {
 			return pull, err
 		}
+		if pull.State == forge.Merged && best != "" {
+			if best, err = r.joinSquash(ctx, pull, best); err != nil {
+				return forge.Pull{}, err
+			}
+		}
 		state.Pull, state.After = 0, pull.Number
 	}
 	trunk, tip, err := r.trunk(ctx)
@@ -64,4 +71,26 @@ func (r *round) openRollUp(ctx context.Context, state *ledger.RollUp) (forge.Pul
 	})
 	state.Pull = pull.Number
 	return pull, err
+}
+
+// joinSquash tells git that a roll-up which was squashed or rebased is what best
+// already has. Otherwise the next win on the same lines would conflict with it.
+func (r *round) joinSquash(ctx context.Context, pull forge.Pull, best string) (string, error) {
+	for _, pair := range [][2]string{{pull.Head, pull.MergeCommit}, {pull.MergeCommit, best}} {
+		if joined, err := r.Repo.IsAncestor(ctx, pair[0], pair[1]); joined || err != nil {
+			return best, err
+		}
+	}
+	// This gives best whatever the squash has beyond the roll-up's own head.
+	merged, err := r.Repo.Revert(ctx, best, pull.MergeCommit, pull.Head)
+	if _, conflict := errors.AsType[*git.ConflictError](err); conflict {
+		return best, nil // a real one, which the next iteration reports
+	} else if err != nil {
+		return best, err
+	}
+	commit, err := r.Repo.CommitTree(ctx, merged, r.By, "Merge "+pull.Base+" into "+pull.Branch+"\n", best, pull.MergeCommit)
+	if err != nil {
+		return best, err
+	}
+	return commit, r.Forge.Move(ctx, pull.Branch, best, commit)
 }

@@ -72,16 +72,22 @@ func (r *round) pauseIfFutile(ctx context.Context, record ledger.Goal) error {
 	endsWith := func(n int, stages ...ledger.Stage) bool {
 		return len(recent) >= n && !slices.ContainsFunc(recent[len(recent)-n:], func(it ledger.Iteration) bool { return !slices.Contains(stages, it.Stage) })
 	}
-	pause := &ledger.Pause{Time: r.Measurer.Now()}
 	switch {
 	case endsWith(mostErrors, ledger.Aborted):
-		pause.Why = fmt.Sprintf("its last %d iterations could not be run; in the last, %s", mostErrors, latest.Note)
+		return r.PauseItself(ctx, r.name, fmt.Sprintf("its last %d iterations could not be run; in the last, %s", mostErrors, latest.Note))
 	case endsWith(mostLosses, ledger.Aborted, ledger.Empty, ledger.Rejected, ledger.Reverted):
-		pause.Why = fmt.Sprintf("its last %d iterations gained nothing", mostLosses)
+		return r.PauseItself(ctx, r.name, fmt.Sprintf("its last %d iterations gained nothing", mostLosses))
 	default:
 		return nil
 	}
-	return r.amend(ctx, r.name, "pause itself", func(g *ledger.Goal) { g.Pause = pause })
+}
+
+// PauseItself pauses a goal that nobody has asked to pause.
+func (k *Keeper) PauseItself(ctx context.Context, goal, why string) error {
+	if record, err := k.record(ctx, goal); err != nil || record.Pause != nil {
+		return err
+	}
+	return k.amend(ctx, goal, "pause itself", func(g *ledger.Goal) { g.Pause = &ledger.Pause{Why: why, Time: k.Measurer.Now()} })
 }
 
 // Switch pauses a goal, or resumes it if pause is nil, on the word of a comment.

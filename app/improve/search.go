@@ -104,7 +104,7 @@ func (im *Improver) stepSearch(ctx context.Context, p *Progress) (measure.Wait, 
 	}
 	delete(im.searches, s.goal.Name)
 	charged := p.Iteration.Charged
-	return measure.Wait{}, im.update(ctx, &p.Iteration, func(it *ledger.Iteration) {
+	err = im.update(ctx, &p.Iteration, func(it *ledger.Iteration) {
 		it.Head, it.Hypothesis, it.Tried, it.Beaten, it.Note = head, found.hypothesis, found.tried, found.beaten, found.note
 		it.Seconds = found.took
 		switch {
@@ -121,6 +121,10 @@ func (im *Improver) stepSearch(ctx context.Context, p *Progress) (measure.Wait, 
 		}
 		return tx.Charge(charged, found.seconds)
 	})
+	if err == nil { // the proposer's answer was paid for, so it is kept until it is recorded
+		im.Pool.Forget(jobID(p.Iteration))
+	}
+	return measure.Wait{}, err
 }
 
 // commit writes the candidate's commit. It returns "", and says why in found,

@@ -37,29 +37,14 @@ func (k *Keeper) AskRevert(ctx context.Context, goal string, number int, by stri
 	if _, _, _, err := k.undoWhereHeld(ctx, it); err != nil {
 		return err
 	}
-	return k.beginRevert(ctx, it, undoOf(it, by))
-}
-
-// FollowRevert takes note of a person's pull request that undoes an iteration,
-// so that the ledger learns of it if it merges.
-func (k *Keeper) FollowRevert(ctx context.Context, it ledger.Iteration, pull forge.Pull) error {
-	it, _, err := k.current(ctx, it.Goal, it.Number)
-	if err != nil || it.Stage != ledger.Merged {
+	if record, err := k.record(ctx, goal); err != nil {
 		return err
+	} else if slices.Contains(record.Reverts, number) {
+		return review.Refuse(fmt.Errorf("a revert of %s is under way already, from the branch %s", it.Name(), revertBranch(it)))
 	}
-	undo := undoOf(it, pull.Author)
-	undo.Pull = pull.Number
-	return k.beginRevert(ctx, it, undo)
-}
-
-// beginRevert does nothing if a revert is under way already.
-func (k *Keeper) beginRevert(ctx context.Context, it ledger.Iteration, undo *ledger.Undo) error {
-	if record, err := k.record(ctx, it.Goal); err != nil || slices.Contains(record.Reverts, it.Number) {
-		return err
-	}
-	return k.update(ctx, &it, func(it *ledger.Iteration) { it.Undo = undo }, func(tx *ledger.Tx) error {
-		tx.Describe(undo.By + " asks to revert " + it.Name())
-		return tx.AmendGoal(it.Goal, func(g *ledger.Goal) { g.Reverts = with(g.Reverts, it.Number) })
+	return k.update(ctx, &it, func(it *ledger.Iteration) { it.Undo = undoOf(*it, by) }, func(tx *ledger.Tx) error {
+		tx.Describe(by + " asks to revert " + it.Name())
+		return tx.AmendGoal(goal, func(g *ledger.Goal) { g.Reverts = with(g.Reverts, number) })
 	})
 }
 
@@ -140,19 +125,29 @@ func (r *round) stepRevert(ctx context.Context, it *ledger.Iteration) error {
 	switch {
 	case err != nil:
 		return err
+	case it.Stage == ledger.Reverted && pull.State != forge.Merged: // a person's revert came first
+		if err := r.Forge.Close(ctx, pull); err != nil {
+			return err
+		}
+		return r.endRevert(ctx, it, it.Revert, "")
 	case pull.State == forge.Closed:
 		return r.endRevert(ctx, it, "", fmt.Sprintf("pull request %d was closed", pull.Number))
 	case pull.State == forge.Merged:
-		return r.confirmRevert(ctx, it, pull)
+		if undone, err := r.undid(ctx, *it, pull); err != nil {
+			return err
+		} else if !undone {
+			return r.endRevert(ctx, it, "", fmt.Sprintf("pull request %d merged, but did not undo all of it", pull.Number))
+		}
+		return r.endRevert(ctx, it, pull.MergeCommit, "")
 	}
 	trunk, err := r.Forge.DefaultBranch(ctx)
-	if err != nil || !pull.Ours || pull.Branch != revertBranch(*it) || pull.Base != trunk && pull.Base != it.Into {
+	if err != nil || pull.Base != trunk && pull.Base != it.Into {
 		return err
 	}
 	status, wait, err := r.Reviewer.Step(ctx, RequestFor(pull))
 	r.Reviewed[pull.Branch] = status
 	// What a roll-up has carried to the default branch, a person merged.
-	if r.await(wait); err != nil || status.Reverts.Name() != it.Name() || !it.Auto || pull.Base != it.Into {
+	if r.await(wait); err != nil || status.Reverts.Name() != it.Name() || !it.Auto || pull.Draft || pull.Base != it.Into {
 		return err
 	}
 	if pull.MergeCommit, wait, err = r.merge(ctx, it, pull, status, "Ork-Reverts: "+it.Name()); pull.MergeCommit == "" {
@@ -162,16 +157,13 @@ func (r *round) stepRevert(ctx context.Context, it *ledger.Iteration) error {
 	return r.endRevert(ctx, it, pull.MergeCommit, "")
 }
 
-// confirmRevert goes by what merged, since anyone may have pushed to the branch.
-func (r *round) confirmRevert(ctx context.Context, it *ledger.Iteration, pull forge.Pull) error {
-	left, err := r.undo(ctx, *it, pull.MergeCommit)
-	if _, conflict := errors.AsType[*git.ConflictError](err); err != nil && !conflict && !review.Refused(err) {
-		return err
+// undid goes by what a pull request merged, since anyone may have pushed to it.
+func (r *round) undid(ctx context.Context, it ledger.Iteration, pull forge.Pull) (bool, error) {
+	left, err := r.undo(ctx, it, pull.MergeCommit)
+	if _, conflict := errors.AsType[*git.ConflictError](err); conflict || review.Refused(err) {
+		return false, nil
 	}
-	if left != pull.MergeCommit {
-		return r.endRevert(ctx, it, "", fmt.Sprintf("pull request %d merged, but did not undo all of it", pull.Number))
-	}
-	return r.endRevert(ctx, it, pull.MergeCommit, "")
+	return left == pull.MergeCommit, err
 }
 
 // endRevert records the commit that undid an iteration, or else why none did.

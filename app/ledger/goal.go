@@ -25,9 +25,19 @@ type Goal struct {
 	Suspects []int `json:"suspects,omitempty"` // to be measured alone on reserve cases
 	Reverts  []int `json:"reverts,omitempty"`  // with a revert under way
 
+	Followed []Followed `json:"followed,omitempty"`
+
 	Summing *Total `json:"summing,omitempty"` // under way
 	Total   *Total `json:"total,omitempty"`   // the last that finished
 	RollUp  RollUp `json:"roll_up,omitzero"`
+}
+
+// Followed is an open pull request, left to people, whose merge would matter to
+// an iteration: its own, reopened, or someone's revert of it.
+type Followed struct {
+	Iteration int  `json:"iteration"`
+	Pull      int  `json:"pull"`
+	Revert    bool `json:"revert,omitempty"`
 }
 
 // Pause says why a goal begins and merges nothing.

@@ -84,8 +84,8 @@ func (v *View) accountsFor(ctx context.Context, commit string) (bool, error) {
 
 // Recover ends a LostError. It puts the branch back if the lost commit is at
 // hand and nothing else has been written since. Otherwise it records that by
-// has accepted the loss.
-func (l *Ledger) Recover(ctx context.Context, by string, now time.Time) (restored bool, err error) {
+// has accepted the loss, of that and of also, which a later Guard may ask for.
+func (l *Ledger) Recover(ctx context.Context, by string, now time.Time, also string) (restored bool, err error) {
 	tip, err := l.branches.Tip(ctx, Branch)
 	if err != nil {
 		return false, err
@@ -101,8 +101,10 @@ func (l *Ledger) Recover(ctx context.Context, by string, now time.Time) (restore
 		return true, l.branches.Move(ctx, Branch, tip, newest)
 	}
 	return false, New(l.repo, l.branches, l.by).Append(ctx, func(tx *Tx) error {
-		for _, anchor := range l.guard.anchors {
-			store(tx, lossPath(anchor), loss{by, now})
+		for _, anchor := range append([]string{also}, l.guard.anchors...) {
+			if anchor != "" {
+				store(tx, lossPath(anchor), loss{by, now})
+			}
 		}
 		tx.Describe(fmt.Sprintf("%s accepts the loss of %.12s", by, l.guard.anchors[0]))
 		return nil

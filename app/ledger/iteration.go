@@ -50,7 +50,8 @@ type Iteration struct {
 	Attempts []string    `json:"attempts,omitempty"` // the keys behind State
 	Note     string      `json:"note,omitempty"`     // why it ended, where State does not say
 
-	Queued  string   `json:"queued,omitempty"` // the last head that ork put in a merge queue
+	Readied bool     `json:"readied,omitempty"` // ork has taken it out of draft
+	Queued  string   `json:"queued,omitempty"`  // the last head that ork put in a merge queue
 	Merge   string   `json:"merge,omitempty"`
 	Auto    bool     `json:"auto,omitempty"` // merging it was left to ork, and so is reverting it
 	Recheck *Outcome `json:"recheck,omitempty"`

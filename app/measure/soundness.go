@@ -18,7 +18,7 @@ type Regraded struct {
 	// Wholly is set if the goal is new, or its verifier or commands changed.
 	Wholly bool
 	// Changed lists the cases, of any split, that are graded anew. Kept lists the
-	// old held-out cases that are graded as before.
+	// old held-out cases that it still has unchanged.
 	Changed, Kept []string
 }
 
@@ -39,11 +39,10 @@ func Regrade(old, now *Rules, goal *config.Goal) (Regraded, error) {
 			}
 		}
 	}
-	if r.Wholly {
+	if _, r.Kept = sift(before.Heldout, everyCase(set)); r.Wholly {
 		before = cases.Set{}
 	}
 	r.Changed, _ = sift(everyCase(set), everyCase(before))
-	_, r.Kept = sift(before.Heldout, everyCase(set))
 	return r, nil
 }
 
@@ -51,9 +50,9 @@ func grading(g *config.Goal) string {
 	return ledger.Hash(g.Recipe, string(g.With), g.Setup, g.Build, g.Run, g.Verify, string(g.Compare), g.Runner.Image)
 }
 
-// verifierOf names the files that a goal itself lists as its verifier.
+// verifierOf names the files that are known to be a goal's own verifier.
 func (r *Rules) verifierOf(goal *config.Goal) string {
-	return string(r.Files.Filter(goal.Verifier.Match).Digest())
+	return string(r.Files.Filter(goal.Verifies).Digest())
 }
 
 // sift sorts the ids of some cases by whether others has the very same case.

@@ -2,6 +2,7 @@ package review
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"ork/app/forge"
@@ -16,21 +17,30 @@ const (
 	gateCheck   = "ork/gate"
 	criticCheck = "ork/critic"
 	goalCheck   = "ork/goal/"
+	// A check belongs to a commit, so a pass against ork/GOAL/best must have another
+	// name, or it would count for the default branch too.
+	stagedPrefix = "ork/staged/"
 )
 
 // checks puts the gate last, so that it never passes ahead of its details.
-func (r *Reviewer) checks(t terms, j judgement, wait measure.Wait) []forge.Check {
+func checks(t terms, j judgement, wait measure.Wait) []forge.Check {
 	var checks []forge.Check
 	for _, g := range j.Review.Goals {
 		switch {
 		case g.Running:
 			checks = append(checks, running(goalCheck+g.Name, wait))
 		case g.Reason != gate.Unaffected:
-			summary := g.Markdown() + "**Next:** " + g.NextStep(r.venue) + "\n"
+			summary := g.Markdown() + "**Next:** " + g.NextStep(j.venue) + "\n"
 			checks = append(checks, forge.Check{Name: goalCheck + g.Name, State: g.State, Title: title(g.State, g.Headline()), Summary: summary})
 		}
 	}
-	return append(checks, criticsCheck(t, j), gatesCheck(t, j, wait))
+	checks = append(checks, criticsCheck(t, j), gatesCheck(t, j, wait))
+	for i := range checks {
+		if t.staged {
+			checks[i].Name = stagedPrefix + strings.TrimPrefix(checks[i].Name, "ork/")
+		}
+	}
+	return checks
 }
 
 // comment is ork's one comment. A person's pull request that nothing was
@@ -43,7 +53,7 @@ func comment(t terms, j judgement) string {
 		return heldSummary(j.Holds)
 	case t.proposal():
 		return j.Review.Brief() + report.Block(j.Review.Decider().Detail)
-	case j.Review.Trials > 0:
+	case j.Review.Trials > 0 || t.approved: // which replaces what an earlier head was told
 		return j.Review.Markdown()
 	default:
 		return ""
@@ -59,7 +69,7 @@ func gatesCheck(t terms, j judgement, wait measure.Wait) forge.Check {
 		return running(gateCheck, wait)
 	case len(j.Review.Goals) > len(enforced.Goals) && enforced.Reason == gate.Unaffected:
 		return forge.Check{Name: gateCheck, State: gate.Passed, Title: title(gate.Passed, "the affected goals only advise"),
-			Summary: "No affected goal has `people: require`, so none can block this. Each reports in its own `" + goalCheck + "` check."}
+			Summary: "No affected goal has `people: require`, so none can block this. Each reports in its own `" + goalCheck + "NAME` check."}
 	default:
 		return forge.Check{Name: gateCheck, State: enforced.State, Title: title(enforced.State, enforced.Headline()), Summary: enforced.Markdown()}
 	}

@@ -46,7 +46,7 @@ func (r *Reviewer) Step(ctx context.Context, req Request) (Status, measure.Wait,
 		return Status{}, measure.Wait{}, err
 	}
 	j.Waived = t.waiver != nil
-	return j.Status, wait, r.forge.Report(ctx, req.Pull, r.checks(t, j, wait), comment(t, j))
+	return j.Status, wait, r.forge.Report(ctx, req.Pull, checks(t, j, wait), comment(t, j))
 }
 
 // Again asks for more evidence on a pull request, as Rerun does for a change.
@@ -83,7 +83,7 @@ func (r *Reviewer) refusal(c Change, cause error) judgement {
 		review.State, review.Reason, review.Detail = gate.Passed, gate.Unaffected, "This branch has no "+config.Path+"."
 	}
 	review.Next = review.NextStep(r.venue)
-	r.judged[c] = judgement{Status: Status{Review: review}, enforced: review}
+	r.judged[c] = judgement{Status: Status{Review: review}, enforced: review, venue: r.venue}
 	return r.judged[c]
 }
 
@@ -115,6 +115,22 @@ func (a *agenda) enforced(review report.Review, venue report.Venue) report.Revie
 	review.Conclude()
 	review.Next = review.NextStep(venue)
 	return review
+}
+
+// venueFor words the next steps for whoever's change it is.
+func (r *Reviewer) venueFor(a *agenda) report.Venue {
+	v := r.venue
+	if a.proposal() && r.hosted() { // ork closes a proposal that loses
+		v.Again, v.Merge = "reopen it if it is closed, and "+v.Again, "It is ready to be merged."
+		v.Waive = "To take it all the same, a maintainer can reopen it if it is closed, and comment `/ork waive REASON`."
+	}
+	return v
+}
+
+// advise words a review that does not pass, but does not block either.
+func (j *judgement) advise() {
+	j.venue.Waive = ""
+	j.Review.Next = j.Review.NextStep(j.venue) + " This is only advice: without `people: require`, it does not block the merge."
 }
 
 // Merge merges a pull request exactly as it was judged, with trailers that name

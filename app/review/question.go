@@ -56,9 +56,10 @@ func (a *agenda) askGoals() error {
 	return a.askSoundness()
 }
 
-// enforces reports whether a goal's metrics can block the change.
+// enforces reports whether a goal's metrics can block the change. With the
+// ledger lost all can, since it may have held a `/ork prove`.
 func (a *agenda) enforces(goal *config.Goal) bool {
-	return a.proposal() || goal.People == config.Require || a.Aim == gate.Improve && goal.Name == a.Goal
+	return a.proposal() || a.halt != "" || goal.People == config.Require || a.Aim == gate.Improve && goal.Name == a.Goal
 }
 
 // withheld returns the verdict on a goal that none of the change's code may be
@@ -134,16 +135,23 @@ func (a *agenda) settleGoal(goal *config.Goal, aim gate.Aim) (report.Goal, error
 	return settled(gate.Failed, gate.OutOfScope, lacking...)
 }
 
-// candidate is the head without the files that it adds to its own verifier or
-// cases, which may be the base's answers under new names.
+// candidate is the head without the base's answers and verifier where it has
+// only moved them. Anything else that it adds is measured, even if it lists that
+// as its verifier.
 func (a *agenda) candidate() measure.Side {
 	head := a.head
-	if a.newRules != nil {
-		head.Files = head.Files.Filter(func(path string) bool {
-			_, old := a.base.Files.Find(path)
-			return old || !a.newRules.Config.Hidden(path)
-		})
+	if a.newRules == nil || !scope.TouchesRules(a.rules.Config, a.changes) {
+		return head
 	}
+	hidden := map[string]bool{} // by content
+	for _, f := range a.base.Files.Filter(a.rules.Config.Hidden) {
+		hidden[f.ID] = true
+	}
+	head.Files = head.Files.Filter(func(path string) bool {
+		_, old := a.base.Files.Find(path)
+		f, _ := a.head.Files.Find(path)
+		return old || !hidden[f.ID] || !a.newRules.Config.Hidden(path)
+	})
 	return head
 }
 

@@ -41,11 +41,16 @@ func New(repo *git.Repo, f forge.Forge, l *ledger.Ledger, m *measure.Measurer, v
 	}
 }
 
+// hosted reports whether verdicts become checks that people can overrule. In a
+// clone they are only printed, whatever `people` says.
+func (r *Reviewer) hosted() bool { return r.venue.Waive != "" }
+
 // judgement is all that ork has to say of a change.
 type judgement struct {
 	Status
 	// enforced is the part of the review that decides ork/gate.
 	enforced report.Review
+	venue    report.Venue
 }
 
 func (r *Reviewer) agenda(ctx context.Context, c Change) (*agenda, error) {
@@ -95,7 +100,10 @@ func (r *Reviewer) judge(ctx context.Context, c Change) (judgement, measure.Wait
 	if err != nil {
 		return judgement{}, measure.Wait{}, err
 	}
-	j := judgement{Status: Status{Review: review, Holds: a.holds, Reverts: a.reverts}, enforced: a.enforced(review, r.venue)}
+	j := judgement{Status: Status{Review: review, Holds: a.holds, Reverts: a.reverts}, venue: r.venueFor(a)}
+	if j.enforced = a.enforced(review, j.venue); r.hosted() && wait.Done() && j.enforced.State == gate.Passed && review.State != gate.Passed {
+		j.advise()
+	}
 	j.Auto = a.proposal() && len(a.questions) > 0 && a.questions[0].goal.Merge == config.Auto
 	// A runner may join at any time, so the lack of one is not remembered.
 	if wait.Done() && !slices.ContainsFunc(review.Goals, func(g report.Goal) bool { return g.Reason == gate.NoRunner }) {
@@ -128,7 +136,7 @@ func (r *Reviewer) answerAll(ctx context.Context, a *agenda) (report.Review, mea
 		review.Conclude()
 	}
 	if wait.Done() {
-		review.Next = review.NextStep(r.venue)
+		review.Next = review.NextStep(r.venueFor(a))
 	}
 	return review, wait, nil
 }

@@ -85,15 +85,21 @@ func (r *Reviewer) stepSoundness(ctx context.Context, q *question) (*report.Goal
 // stepRegraded takes over from g, if the head failed only where its code and its
 // answers change together. The head has passed its own cases by then.
 func (r *Reviewer) stepRegraded(ctx context.Context, q *question, g report.Goal) (report.Goal, measure.Wait, error) {
-	if q.regrading == nil || q.experiment.Aim != gate.Guard || g.Reason != gate.WrongOutput && (g.Reason != gate.BuildFailed || !q.regrading.Wholly) {
+	excused := func(g report.Goal) bool {
+		return g.Reason == gate.WrongOutput || g.Reason == gate.BuildFailed && q.regrading.Wholly
+	}
+	if q.regrading == nil || q.experiment.Aim != gate.Guard || !excused(g) {
 		return g, measure.Wait{}, nil
 	}
-	if q.regrading.kept == nil {
-		alone := report.Settled(g.Name, gate.Passed, gate.Sound, "")
-		alone.Notes = []string{"Code and its grading change together, and the head fails the base's. It was checked under its own verifier and cases, and no metric was compared."}
+	alone := report.Settled(g.Name, gate.Passed, gate.Sound, "")
+	alone.Notes = []string{"Code and its grading change together, and the head fails the base's. It was checked under its own verifier and cases, and no metric was compared."}
+	if q.regrading.kept == nil || g.Reason == gate.BuildFailed {
 		return alone, measure.Wait{}, nil
 	}
 	kept, wait, err := r.measurer.Step(ctx, q.regrading.kept)
+	if q.regrading.Wholly && excused(kept) {
+		return alone, wait, err
+	}
 	kept.Notes = append(kept.Notes, fmt.Sprintf("Code and answers change together. The sides were compared on the %s that stay the same, and the head was checked on the others under its own answers.",
 		report.Count(len(q.regrading.Kept), "held-out case")))
 	return kept, wait, err

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,8 @@ type Request struct {
 	// for anyone else's, and for a revert.
 	Goal   string
 	RollUp bool
+	// Staged is set if it is into ork/GOAL/best.
+	Staged bool
 	// Stranger is set if its author may not push, or it comes from a fork.
 	Stranger bool
 }
@@ -26,6 +29,9 @@ type Request struct {
 type terms struct {
 	Change
 	waiver *ledger.Word
+	staged bool
+	// approved is set if some head of it was, even if this one is not.
+	approved bool
 }
 
 func (r *Reviewer) termsOf(ctx context.Context, req Request) (terms, error) {
@@ -44,6 +50,7 @@ func (r *Reviewer) termsOf(ctx context.Context, req Request) (terms, error) {
 	} else if err != nil {
 		return terms{}, err
 	}
+	t.staged, t.approved = req.Staged, len(said.Approvals) > 0
 	if t.waiver, err = r.covering(ctx, said.Waivers, base, pull.Head); err != nil {
 		return terms{}, err
 	}
@@ -61,7 +68,7 @@ func (r *Reviewer) termsOf(ctx context.Context, req Request) (terms, error) {
 	if approval == nil {
 		t.unasked, t.draft = true, pull.Draft
 		if req.Stranger {
-			t.stranger = pull.Author
+			t.stranger = cmp.Or(pull.Author, "ghost") // as GitHub calls a deleted account
 		}
 	}
 	return t, err

@@ -71,8 +71,13 @@ func writeNotes(b *strings.Builder, notes []string) {
 
 // Code shows others' text as one code span, where it can't mention people,
 // close issues or add markup.
-func Code(text string) string {
-	text = defuse(Line(text))
+func Code(text string) string { return span(Line(text)) }
+
+// Passage is Code for an error, whose remedy comes last and must not be cut off.
+func Passage(text string) string { return span(lineOf(text, 600)) }
+
+func span(text string) string {
+	text = defuse(text)
 	fence := fenceFor(text, 1)
 	return fence + " " + text + " " + fence
 }

@@ -97,8 +97,9 @@ func Plain(text string) string {
 }
 
 // Line makes text one safe line of a length that suits a title.
-func Line(text string) string {
-	const most = 120
+func Line(text string) string { return lineOf(text, 120) }
+
+func lineOf(text string, most int) string {
 	line := []rune(strings.Join(strings.Fields(Plain(text)), " "))
 	if len(line) > most {
 		return string(line[:most-3]) + "..."

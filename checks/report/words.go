@@ -23,6 +23,8 @@ func (g Goal) Headline() string {
 		switch {
 		case g.Reason == gate.Improved:
 			return m.Name + " is " + m.change()
+		case g.Reason == gate.NoGain && m.High != nil && *m.High < 0:
+			return m.Name + " is " + m.change()
 		case g.Reason == gate.NoGain:
 			return fmt.Sprintf("%s is not better by more than %s", m.Name, m.size(m.Margin))
 		case g.Reason == gate.Regression && len(m.Worse) > 0:
@@ -83,6 +85,7 @@ func (g Goal) unsound() (unsoundWords, bool) {
 type Venue struct {
 	Again string // how to ask for more evidence, as an order
 	Merge string // what to do with a change that passed, as a sentence
+	Guard string // how to claim only that nothing is worse, as a sentence, if there is a way
 	Waive string // how to overrule a failure, as a sentence, if there is a way
 }
 
@@ -114,7 +117,7 @@ func (g Goal) remedy(v Venue) string {
 	case gate.Identical:
 		return "Change a file that the goal watches."
 	case gate.NoGain:
-		return "Try another idea. If the change is not meant as a gain, hold it to the guard claim instead."
+		return strings.TrimSpace("Try another idea. " + v.Guard)
 	case gate.Regression:
 		return "Fix the regression or, if it is worth its price, widen the guard in .github/ork.yml first."
 	case gate.WrongOutput:

@@ -17,7 +17,7 @@ func Violations(cfg *config.Config, goal *config.Goal, changes []tree.Change, he
 	var found []string
 	for _, c := range changes {
 		switch {
-		case cfg.Hidden(c.Path):
+		case cfg.Grades(c.Path):
 			found = append(found, fmt.Sprintf("%q is config, verifier or cases", c.Path))
 		case !goal.Edit.Match(c.Path):
 			found = append(found, fmt.Sprintf("%q is outside `edit`", c.Path))
@@ -76,7 +76,7 @@ func Affects(cfg *config.Config, goal *config.Goal, changes []tree.Change) bool 
 
 // TouchesRules reports whether changes touch config, a verifier or cases.
 func TouchesRules(cfg *config.Config, changes []tree.Change) bool {
-	return slices.ContainsFunc(changes, func(c tree.Change) bool { return cfg.Hidden(c.Path) })
+	return slices.ContainsFunc(changes, func(c tree.Change) bool { return cfg.Grades(c.Path) })
 }
 
 // Unsupported names the files that the goal needs but whose content is not in

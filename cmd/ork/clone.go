@@ -99,7 +99,7 @@ func (c *call) withClone(ctx context.Context, runs bool, do func(*clone) error) 
 	}
 	cl.Loops = bot.NewLoops(bot.Setting{
 		Repo: repo.Repo, Forge: cl.forge, Pool: cl.pool, By: by, Local: true,
-		Venue:   report.Venue{Again: "run this command again", Merge: "Merge it."},
+		Venue:   report.Venue{Again: "run this command again", Merge: "Merge it.", Guard: "If the change is not meant as a gain, use --claim guard."},
 		Measure: measure.Options{Batch: 2 * time.Second, Draw: c.draw},
 	})
 	return do(cl)

@@ -48,6 +48,12 @@ func (c *Config) Hidden(path string) bool {
 	return path == Path
 }
 
+// Grades reports whether a path decides verdicts: it is hidden, or some goal's
+// `verify` names it, though the goal does not list it as its verifier.
+func (c *Config) Grades(path string) bool {
+	return c.Hidden(path) || slices.ContainsFunc(c.Goals, func(g Goal) bool { return g.Verifies(path) })
+}
+
 // Goal is something that a repository wants better.
 type Goal struct {
 	Name   string
@@ -79,6 +85,16 @@ func (g *Goal) Watches(path string) bool {
 		return !isDoc(path) || g.Edit.Match(path)
 	}
 	return g.Watch.Match(path) || g.Edit.Match(path)
+}
+
+// Verifies reports whether the goal lists a file as its verifier or, if it lists
+// none, names the file in `verify`.
+func (g *Goal) Verifies(path string) bool {
+	if len(g.Verifier) > 0 {
+		return g.Verifier.Match(path)
+	}
+	words := strings.FieldsFunc(g.Verify, func(r rune) bool { return strings.ContainsRune(" \t\n;&|<>()'\"=`", r) })
+	return slices.Contains(words, path) || slices.Contains(words, "./"+path)
 }
 
 // Improves returns the metric that ork's proposals must better. A goal without

@@ -51,7 +51,20 @@ func (r *Repo) React(ctx context.Context, commentID int64) error {
 
 // Reply answers a comment on an issue or a pull request, unless ork already has.
 func (r *Repo) Reply(ctx context.Context, number int, commentID int64, body string) error {
-	return r.sayOnce(ctx, number, fmt.Sprintf("<!-- ork:reply %d -->", commentID), body)
+	return r.sayOnce(ctx, number, replyMarker(commentID), body)
+}
+
+func replyMarker(commentID int64) string { return fmt.Sprintf("<!-- ork:reply %d -->", commentID) }
+
+// Replied reports whether ork has answered a comment.
+func (r *Repo) Replied(ctx context.Context, number int, commentID int64) (bool, error) {
+	r.postMu.Lock()
+	defer r.postMu.Unlock()
+	reply, err := r.findComment(ctx, number, replyMarker(commentID))
+	if err != nil && !deleted(err) {
+		return false, fmt.Errorf("reading the comments on #%d: %w", number, err)
+	}
+	return reply.id != 0, nil
 }
 
 // Tell comments on an issue or a pull request, once for each key.
@@ -66,10 +79,15 @@ func (r *Repo) sayOnce(ctx context.Context, number int, marker, text string) err
 	if err == nil && earlier.id == 0 {
 		err = r.writeComment(ctx, number, 0, marker, text)
 	}
-	if err != nil {
+	if err != nil && !deleted(err) {
 		return fmt.Errorf("commenting on #%d: %w", number, err)
 	}
 	return nil
+}
+
+// deleted reports whether a call failed because its issue is gone.
+func deleted(err error) bool {
+	return status(err) == http.StatusNotFound || status(err) == http.StatusGone
 }
 
 func (r *Repo) postComment(ctx context.Context, number int, text string) error {
