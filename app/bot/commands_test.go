@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -114,6 +115,7 @@ func TestWaive(t *testing.T) {
 	w.say("keeper", pull, "/ork waive rounding is now right, cc @all")
 	w.expect(pull, gated, passed, "`waived`", "keeper", "rounding is now right, cc @\u2060all")
 	w.expect(pull, goalG, failed)
+	w.holds(fmt.Sprint(w.Comments(pull)), "Waived by ` keeper `. On its merits")
 	if said, err := w.ledger().Pull(pull); err != nil || len(said.Waivers) != 1 || said.Waivers[0].By != "keeper" || said.Waivers[0].Reason != "rounding is now right, cc @all" {
 		t.Errorf("the ledger has %+v, %v", said, err)
 	}

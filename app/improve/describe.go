@@ -53,7 +53,7 @@ git fetch origin pull/%[3]d/head && ork gate --goal %[4]s --base %[5]s %[6]s
 %[1]s
 
 </details>
-`, "```", e.Attempt, pull.Number, goal, e.Base, r.Head)
+`, "```", e.Attempt, pull.Number, goal, e.Base, e.Head)
 }
 
 // describeRevert gives the evidence that prompted a revert.

@@ -38,7 +38,7 @@ func (a *attempt) report() report.Goal {
 		Chancy:  a.halt != nil && a.halt.Chancy && a.halts == 1 || v.Reason == gate.Missing && v.Voids > 0 && !v.Final,
 		Metrics: []report.Metric{}, Wrong: a.ids(v.Wrong), Flaky: a.ids(v.Flaky), Detail: a.explain(v), Notes: a.caveats(v),
 		Evidence: &report.Evidence{
-			Attempt: a.Key, Base: a.Base, Split: a.Split, Cases: a.Design.Cases, Rounds: v.Rounds, Trials: v.Trials, Seconds: a.used.Seconds,
+			Attempt: a.Key, Base: a.Base, Head: a.Head, Split: a.Split, Cases: a.Design.Cases, Rounds: v.Rounds, Trials: v.Trials, Seconds: a.used.Seconds,
 			Sandbox: a.Machine.Sandbox, Machine: strings.TrimSpace(a.Machine.Platform + " " + a.Machine.CPU), Trust: a.Trust,
 		},
 	}

@@ -49,6 +49,9 @@ func comment(t terms, j judgement) string {
 	switch {
 	case j.Review.Running():
 		return ""
+	case t.waiver != nil && !j.Proven() && (t.proposal() || j.Review.Trials > 0):
+		j.Review.Next = ""
+		return "Waived by " + report.Code(t.waiver.By) + ". On its merits:\n\n" + j.Review.Markdown()
 	case t.proposal() && len(j.Holds) > 0:
 		return heldSummary(j.Holds)
 	case t.proposal():

@@ -50,7 +50,8 @@ type Goal struct {
 // Evidence says where a goal's numbers come from.
 type Evidence struct {
 	Attempt string     `json:"attempt"` // its key in the ledger
-	Base    string     `json:"base"`    // the commit that was measured, which a later base may equal
+	Base    string     `json:"base"`    // Base and Head were measured. Later commits may have the same content.
+	Head    string     `json:"head"`
 	Split   string     `json:"split"`
 	Cases   int        `json:"cases"`
 	Rounds  int        `json:"rounds"`
