@@ -1,9 +1,11 @@
 package bot
 
 import (
+	"context"
 	"net/http"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +13,8 @@ import (
 	"ork/app/forge/github"
 	"ork/app/forge/githubtest"
 	"ork/app/ledger"
+	"ork/app/queue"
+	"ork/recipes/config"
 )
 
 func TestALostLedgerHaltsMerges(t *testing.T) {
@@ -167,15 +171,36 @@ func TestARateLimitIsSatOut(t *testing.T) {
 	w := newWorld(t, required)
 	w.settle()
 	pull := w.offer("writer", "docs", files{"README.md": "Hello"})
-	w.hub.RateLimit(time.Now().Add(time.Second))
+	reset := time.Now().Add(30 * time.Minute)
+	w.hub.RateLimit(reset)
 	w.receive(w.news()...)
-	until, limited := github.RetryAt(w.work())
-	if !limited {
-		t.Fatal("the step's error does not say when to go on")
+	if until, _ := github.RetryAt(w.work()); until.Sub(reset).Abs() > time.Minute {
+		t.Fatalf("the step says to go on at %v, and the limit ends at %v", until, reset)
 	}
-	time.Sleep(time.Until(until) + 50*time.Millisecond)
+	calls := w.hub.APICalls()
+	if w.grind(3); w.hub.APICalls() != calls {
+		t.Error("ork went on calling")
+	}
+	w.hub.RateLimit(time.Time{})
+	w.restart() // in place of half an hour of real time
 	w.settle()
 	w.expect(pull, gated, passed)
+}
+
+func TestOnlyListedOwnersAreServed(t *testing.T) {
+	w := newWorld(t)
+	w.news()
+	other := w.hub.CreateRepo("stranger/widget", files{config.Path: configWith("schedule: hourly")})
+	other.Comment("stranger", other.OpenIssue(), "/ork improve")
+	var woken []string
+	w.bot.opts.Wake = func(_ context.Context, r queue.Repo) error {
+		woken = append(woken, r.Owner)
+		return nil
+	}
+	w.check(w.bot.sweepOnce(t.Context(), []string{"Acme"}))
+	if w.receive(w.news()...); len(w.inbox) > 0 || !slices.Equal(woken, []string{"acme"}) {
+		t.Errorf("stored %+v, and woke %q", w.inbox, woken)
+	}
 }
 
 func TestCallsForAMeasuredPullRequest(t *testing.T) {

@@ -289,15 +289,24 @@ func TestAppSurvivesKillsAndGitHubsFaults(t *testing.T) {
 	}
 
 	// The command is acknowledged while ork can do nothing about it.
-	a.hub.SetDown(true)
-	a.Comment("writer", a.OpenIssue(), "/ork improve")
-	a.hub.FlushWebhooks()
 	a.kill()
-	a.hub.SetDown(false)
+	a.hub.SetDown(true)
+	a.start()
+	issue := a.OpenIssue()
+	command := a.Comment("writer", issue, "/ork improve")
+	a.hub.FlushWebhooks()
+	if sent := a.hub.Deliveries(); sent[len(sent)-1].Status != http.StatusAccepted {
+		t.Fatalf("while GitHub was down, a webhook got %d", sent[len(sent)-1].Status)
+	}
+	a.kill()
+	a.DeleteComment("writer", command) // so that only the queue has it, and no sweep can find it
 	a.hub.LoseNextReply("POST .*/pulls$")
 	a.hub.FailNext("POST .*/check-runs", http.StatusBadGateway)
 	a.hub.LoseNextReply("PUT .*/merge")
+	calls := a.hub.APICalls()
 	a.start()
+	eventually(t, "ork to meet the outage", func() bool { return a.hub.APICalls() > calls })
+	a.hub.SetDown(false)
 
 	a.awaitLedger("schedule pairs")
 	a.kill()
