@@ -164,6 +164,9 @@ func iterationLine(it ledger.Iteration) string {
 	} else if undo != nil && undo.Pull != 0 {
 		parts = append(parts, fmt.Sprintf("see #%d", undo.Pull))
 	}
+	if it.Blocked != "" && it.Stage != ledger.Reverted {
+		parts = append(parts, report.Passage(it.Blocked))
+	}
 	for _, text := range []string{it.Hypothesis, it.Note} {
 		if text != "" {
 			parts = append(parts, report.Code(text))

@@ -2,15 +2,20 @@ package bot
 
 import (
 	"context"
+	"errors"
+	"io"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
-	"ork/app/forge/github"
 	"ork/app/forge/githubtest"
 	"ork/app/ledger"
 	"ork/app/queue"
@@ -116,6 +121,44 @@ func TestTheIssueThatAskedMayBeDeleted(t *testing.T) {
 	w.expectStage(1, ledger.Empty)
 }
 
+// intercept answers the requests that match a pattern in GitHub's place, until
+// the function that it returns is called.
+func (w *world) intercept(pattern string, status int, body string) (stop func()) {
+	var stopped atomic.Bool
+	github, err := url.Parse(w.hub.URL)
+	w.check(err)
+	front := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+		if stopped.Load() || !regexp.MustCompile(pattern).MatchString(r.Method+" "+r.URL.Path) {
+			httputil.NewSingleHostReverseProxy(github).ServeHTTP(rw, r)
+			return
+		}
+		rw.WriteHeader(status)
+		_, _ = io.WriteString(rw, body)
+	}))
+	w.t.Cleanup(front.Close)
+	w.api = front.URL
+	w.restart()
+	return func() { stopped.Store(true) }
+}
+
+func TestAQueueMayBeSlowToAnswer(t *testing.T) {
+	w := newWorld(t, auto)
+	w.RequireQueue(trunk)
+	stop := w.intercept("merge-async", http.StatusOK, `{"status": "pending", "details": {"uuid": "u"}}`)
+	pull := w.improve(files{"src/cost": "50"}).Number
+	w.expectState(pull, "open")
+	stop()
+	w.wait(w.again)
+	w.expectState(pull, "merged")
+}
+
+func TestALockedConversationStopsNoCommand(t *testing.T) {
+	w := newWorld(t, "schedule: 0 0 1 1 *")
+	w.intercept("POST .*/(comments|reactions)$", http.StatusForbidden, `{"message": "Unable to create comment because issue is locked."}`)
+	w.say("writer", w.OpenIssue(), "/ork pause")
+	w.holds(w.dashboard().Body, "Paused by")
+}
+
 func TestTheSweepRepairsWhatEventsDidNot(t *testing.T) {
 	w := newWorld(t, required, auto)
 	w.settle()
@@ -174,8 +217,9 @@ func TestARateLimitIsSatOut(t *testing.T) {
 	reset := time.Now().Add(30 * time.Minute)
 	w.hub.RateLimit(reset)
 	w.receive(w.news()...)
-	if until, _ := github.RetryAt(w.work()); until.Sub(reset).Abs() > time.Minute {
-		t.Fatalf("the step says to go on at %v, and the limit ends at %v", until, reset)
+	var later interface{ RetryAt() time.Time } // as the queue asks
+	if err := w.work(); !errors.As(err, &later) || later.RetryAt().Sub(reset).Abs() > time.Minute {
+		t.Fatalf("the limit ends at %v, and the step says %v", reset, err)
 	}
 	calls := w.hub.APICalls()
 	if w.grind(3); w.hub.APICalls() != calls {
@@ -255,7 +299,6 @@ func TestTraps(t *testing.T) {
 		w := newWorld(t, required)
 		pull := w.offer("writer", "change", files{"src/cost": "120"})
 		comment := w.Comment("keeper", pull, "I doubt it.")
-		time.Sleep(1100 * time.Millisecond) // GitHub's times are in seconds
 		w.EditComment("writer", comment, "/ork waive I agree")
 		w.settle()
 		w.sweep()
@@ -303,8 +346,15 @@ func TestTraps(t *testing.T) {
 	t.Run("the base has changed a workflow", func(t *testing.T) {
 		w := newWorld(t, auto, "watch: [src]")
 		w.RequireUpToDate(trunk)
-		w.hub.BeforeNext("POST .*/pulls$", func() { w.pushMain(files{".github/workflows/ci.yml": "on: push"}) })
-		w.expectState(w.improve(files{"src/cost": "50"}).Number, "merged")
+		bump := func(version string) { w.pushMain(files{".github/workflows/ci.yml": "name: " + version}) }
+		bump("before the search")
+		w.pool.proposals = []files{{"src/cost": "50"}}
+		w.Comment("writer", w.OpenIssue(), "/ork improve")
+		w.step()
+		bump("during the search")
+		w.hub.BeforeNext("POST .*/pulls$", func() { bump("after the push") })
+		w.settle()
+		w.expectState(w.last().Number, "merged")
 	})
 	t.Run("a completed run is not reopened", func(t *testing.T) {
 		w := newWorld(t, required)

@@ -235,6 +235,7 @@ func TestOrkMeetsTheRepositorysOwnRules(t *testing.T) {
 		w.Protect(trunk, gated, critic, "tests")
 		pull := w.improve(files{"src/cost": "50"})
 		w.expectState(pull.Number, "open")
+		w.holds(w.dashboard().Body, `the merge is blocked: `, `"tests"`)
 		w.PostCheck(githubtest.Check{App: githubtest.AppID, Head: pull.Head, Name: "tests", Conclusion: passed})
 		w.wait(w.again)
 		w.expectState(pull.Number, "merged")

@@ -46,9 +46,13 @@ func (im *Improver) merge(ctx context.Context, it *ledger.Iteration, pull forge.
 	case errors.Is(err, forge.ErrBehind):
 		return "", im.soon(), im.bringUpToDate(ctx, pull, s.Review.Base)
 	case errors.Is(err, forge.ErrQueued):
-		return "", im.soon(), im.update(ctx, it, func(it *ledger.Iteration) { it.Queued = pull.Head }, nil)
+		return "", im.soon(), im.update(ctx, it, func(it *ledger.Iteration) { it.Queued, it.Blocked = pull.Head, "" }, nil)
 	case errors.Is(err, forge.ErrBlocked):
-		return "", measure.Wait{Until: now.Add(min(max(now.Sub(it.Started)/10, soonestRetry), latestRetry))}, nil
+		wait := measure.Wait{Until: now.Add(min(max(now.Sub(it.Started)/10, soonestRetry), latestRetry))}
+		if why := err.Error(); why != it.Blocked {
+			return "", wait, im.update(ctx, it, func(it *ledger.Iteration) { it.Blocked = why }, nil)
+		}
+		return "", wait, nil
 	case err != nil:
 		return "", measure.Wait{}, err
 	}

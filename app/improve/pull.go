@@ -23,7 +23,7 @@ func (im *Improver) stepPull(ctx context.Context, p *Progress) (measure.Wait, er
 			it.Stage, it.Tried, it.Note = ledger.Aborted, nil, "its commit was lost before it had a pull request"
 		}, nil)
 	}
-	if err := im.findHome(ctx, it); err != nil {
+	if err := im.readyCandidate(ctx, it); err != nil || !it.Open() {
 		return measure.Wait{}, err
 	}
 	pull, err := im.pullOf(ctx, *it)
@@ -69,22 +69,6 @@ func (im *Improver) lost(ctx context.Context, it ledger.Iteration) (bool, error)
 	}
 	tip, err := im.Forge.Tip(ctx, it.Branch())
 	return tip == "" && err == nil, err
-}
-
-// findHome gives a candidate a branch to be proposed for, if its own was deleted
-// or renamed during the search.
-func (im *Improver) findHome(ctx context.Context, it *ledger.Iteration) error {
-	if it.Pull != 0 || im.Local {
-		return nil
-	}
-	if tip, err := im.Forge.Tip(ctx, it.Into); tip != "" || err != nil {
-		return err
-	}
-	into, _, err := im.incumbent(ctx, it.Goal)
-	if err != nil || into == it.Into {
-		return err
-	}
-	return im.update(ctx, it, func(it *ledger.Iteration) { it.Into = into }, nil)
 }
 
 func (im *Improver) pullOf(ctx context.Context, it ledger.Iteration) (forge.Pull, error) {
@@ -158,7 +142,7 @@ func (im *Improver) end(ctx context.Context, it *ledger.Iteration, pull forge.Pu
 		if pull.Head != it.Head { // the verdict was on something else
 			it.Head, it.State, it.Reason, it.Attempts = pull.Head, "", "", nil
 		}
-		it.Stage, it.Pull, it.Merge = ledger.Merged, pull.Number, pull.MergeCommit
+		it.Stage, it.Pull, it.Merge, it.Blocked = ledger.Merged, pull.Number, pull.MergeCommit, ""
 		if it.State != gate.Passed {
 			it.Auto, it.Note = false, "a person merged it without a passing verdict"
 		} else if measuredOn != "" && measuredOn != onto { // GitHub guards a merge's head but not its base
@@ -178,7 +162,7 @@ func (im *Improver) end(ctx context.Context, it *ledger.Iteration, pull forge.Pu
 }
 
 func rejected(it *ledger.Iteration, pull forge.Pull) {
-	it.Stage, it.Pull = ledger.Rejected, pull.Number
+	it.Stage, it.Pull, it.Blocked = ledger.Rejected, pull.Number, ""
 	if pull.Base != it.Into {
 		it.Note = "it was aimed at another branch"
 	} else if it.Note == "" && (it.State == "" || it.State == gate.Passed) {

@@ -133,9 +133,7 @@ func (im *Improver) commit(ctx context.Context, s *search, it ledger.Iteration, 
 	if len(found.files) == 0 {
 		return "", nil
 	}
-	// The hypothesis is the proposer's text. It stays out of the message, where
-	// a code host would act on words such as "closes".
-	message := fmt.Sprintf("Propose iteration %s\n\nOrk-Iteration: %[1]s\n", it.Name())
+	message := proposalMessage(it)
 	if s.goal.Proposer.Tune != nil {
 		message = fmt.Sprintf("%s\n\nOrk-Iteration: %s\n", found.hypothesis, it.Name())
 	}

@@ -51,6 +51,7 @@ type Iteration struct {
 	Note     string      `json:"note,omitempty"`     // why it ended, where State does not say
 
 	Readied bool     `json:"readied,omitempty"` // ork has taken it out of draft
+	Blocked string   `json:"blocked,omitempty"` // why the host last refused ork a merge
 	Queued  string   `json:"queued,omitempty"`  // the last head that ork put in a merge queue
 	Merge   string   `json:"merge,omitempty"`
 	Auto    bool     `json:"auto,omitempty"` // merging it was left to ork, and so is reverting it

@@ -3,8 +3,12 @@ package setup
 import (
 	"context"
 	"fmt"
+	"net/http"
+	"net/url"
 	"slices"
 	"strings"
+
+	"ork/recipes/config"
 )
 
 const useAdminToken = "Run ork doctor with an admin's token in GH_TOKEN."
@@ -20,6 +24,7 @@ func (e *exam) checkGate(ctx context.Context) error {
 	if e.repo == nil {
 		return nil
 	}
+	e.checkConfigIsThere(ctx)
 	all, err := e.repo.guards(ctx, e.repo.Branch)
 	if needsUpgrade(err) {
 		e.say(Warning, freePlanFix, "%s", freePlan)
@@ -46,6 +51,16 @@ func (e *exam) checkGate(ctx context.Context) error {
 		e.checkFreshness(all)
 	}
 	return nil
+}
+
+// checkConfigIsThere asks GitHub, since a clone's config may never have been pushed.
+func (e *exam) checkConfigIsThere(ctx context.Context) {
+	switch _, err := get[struct{}](ctx, e.repo.api, e.repo.path("/contents/"+url.PathEscape(config.Path))); {
+	case status(err) == http.StatusNotFound:
+		e.say(Problem, "Push it, or merge the pull request that adds it.", "On GitHub, %s has no %s, so the gate passes every pull request.", e.repo.Branch, config.Path)
+	case err != nil:
+		e.say(Skipped, "Use a credential that may read the repository's contents.", "ork could not see if %s has %s: %v.", e.repo.Branch, config.Path, err)
+	}
 }
 
 func (g guard) pins(name string) (apps []int64) {

@@ -193,3 +193,11 @@ func TestDoctorTriesTheSandbox(t *testing.T) {
 	runnertest.Sandbox(t, "bubblewrap")
 	newSite(t).diagnose(0, nil, "--sandbox", "bubblewrap").want("ok sandbox: bubblewrap works")
 }
+
+func TestDoctorSeesThatTheConfigWasNeverPushed(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.protect("create create create")
+	s.repo.Commit("acme", githubtest.Main, "Drop it", githubtest.Files{".github/ork.yml": githubtest.Deleted})
+	s.diagnose(1, s.app).want("ok config", "problem gate: passes every pull request")
+}

@@ -98,7 +98,8 @@ func (c *call) serve(ctx context.Context, listen, data string) (err error) {
 	}
 	defer listener.Close()
 
-	machine, err := c.machine.open(filepath.Join(data, "cache"), data, settings.keyFile)
+	// ork setup leaves the webhook's secret beside the key.
+	machine, err := c.machine.open(filepath.Join(data, "cache"), data, settings.keyFile, filepath.Join(filepath.Dir(settings.keyFile), "ork.env"))
 	if err != nil {
 		return err
 	}

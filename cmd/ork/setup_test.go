@@ -16,7 +16,6 @@ import (
 	"testing"
 
 	"ork/app/forge/githubtest"
-	"ork/app/git/gittest"
 	"ork/app/setup"
 )
 
@@ -32,8 +31,8 @@ type site struct {
 
 func newSite(t *testing.T) *site {
 	s := &site{t: t, hub: githubtest.New(t)}
-	s.project = newProject(t, gittest.Files{".github/ork.yml": "version: 1\ngoals:\n  g: {run: echo}\n"})
-	s.repo = s.hub.CreateRepo("acme/widget", nil)
+	files := map[string]string{".github/ork.yml": "version: 1\ngoals:\n  g: {run: echo}\n"}
+	s.project, s.repo = newProject(t, files), s.hub.CreateRepo("acme/widget", files)
 	s.repo.SetRole("boss", "admin")
 	s.repo.SetRole("writer", "write")
 	s.Git("remote", "add", "origin", s.repo.CloneURL())

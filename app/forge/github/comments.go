@@ -36,14 +36,14 @@ type digest [sha256.Size]byte
 
 func digestOf(texts ...string) digest { return sha256.Sum256([]byte(strings.Join(texts, "\x00"))) }
 
-// React shows that ork has seen a comment, unless that has been deleted.
+// React shows that ork has seen a comment, unless that is deleted or locked.
 func (r *Repo) React(ctx context.Context, commentID int64) error {
 	h, err := r.locate(ctx)
 	if err != nil {
 		return err
 	}
 	_, _, err = r.api.Reactions.CreateIssueCommentReaction(ctx, h.owner, h.name, commentID, "eyes")
-	if err != nil && status(err) != http.StatusNotFound {
+	if err != nil && !deleted(err) && status(err) != http.StatusForbidden {
 		return fmt.Errorf("reacting to comment %d: %w", commentID, err)
 	}
 	return nil
@@ -113,7 +113,10 @@ func (r *Repo) writeComment(ctx context.Context, number int, id int64, marker, t
 		c, _, err = r.api.Issues.CreateComment(ctx, h.owner, h.name, number, body)
 	}
 	if err != nil {
-		delete(r.threads, number) // it may have gone through
+		delete(r.threads, number)                         // it may have gone through
+		if refused(err, http.StatusForbidden, "locked") { // writers can still speak there, but Apps can't
+			return nil
+		}
 		return err
 	}
 	r.threads[number].byMarker[marker] = posted{c.GetID(), digestOf(body.Body)}

@@ -114,7 +114,7 @@ func TestRecentComments(t *testing.T) {
 	w.remote.Comment("ann", issue, "One")
 	edited := w.remote.Comment("ann", p.Number, "Two")
 	w.remote.Comment("other[bot]", p.Number, "A bot's")
-	w.remote.Comment("bob", p.Number, "Three")
+	w.remote.SkewComment(w.remote.Comment("bob", p.Number, "Three"))
 
 	equal(t, "calls when all are older", w.calls(func() { equal(t, "comments", w.recent(start.Add(time.Hour)), nil) }), 1)
 	want := []string{"#1 pull=false ann: One", "#2 pull=true ann: Two", "#2 pull=true bob: Three"}

@@ -20,6 +20,9 @@ func (e *rateLimited) Error() string {
 	return "GitHub's rate limit is reached until " + e.until.UTC().Format(time.RFC3339)
 }
 
+// RetryAt tells the queue when to try again.
+func (e *rateLimited) RetryAt() time.Time { return e.until }
+
 // RetryAt says when the rate limit ends, if that is what caused an error.
 func RetryAt(err error) (time.Time, bool) {
 	if limited, ok := errors.AsType[*rateLimited](err); ok {

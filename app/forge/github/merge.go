@@ -38,9 +38,12 @@ func (r *Repo) Merge(ctx context.Context, p forge.Pull, base, message string) (c
 	if refused(err, http.StatusMethodNotAllowed, "merge commits") {
 		commit, err = r.mergeBy(ctx, "squash", p, base, message)
 	}
-	if refused(err, http.StatusMethodNotAllowed, "merge queue") {
-		if err = r.enqueue(ctx, now); err == nil {
+	// GitHub refuses a method before it mentions a queue, which has its own.
+	if queue := refused(err, http.StatusMethodNotAllowed, "merge queue"); queue || refused(err, http.StatusMethodNotAllowed, "squash merges") {
+		if queueErr := r.enqueue(ctx, now); queueErr == nil {
 			return "", fmt.Errorf("#%d: %w", p.Number, forge.ErrQueued)
+		} else if queue {
+			err = queueErr
 		}
 	}
 	if err != nil {

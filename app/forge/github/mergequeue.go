@@ -15,6 +15,8 @@ type queueRefusal string
 
 func (e queueRefusal) Error() string { return string(e) }
 
+const undecided = queueRefusal("GitHub has yet to say whether the merge queue takes it")
+
 func refusedByQueue(err error) bool {
 	_, ok := errors.AsType[queueRefusal](err)
 	return ok
@@ -22,6 +24,9 @@ func refusedByQueue(err error) bool {
 
 // enqueue puts a pull request in its base's merge queue, unless it is there.
 func (r *Repo) enqueue(ctx context.Context, p pull) error {
+	if r.app.workflowToken != "" {
+		return queueRefusal("a person must add it to the merge queue, since with a workflow's token that would start none of the queue's checks")
+	}
 	h, err := r.locate(ctx)
 	if err != nil {
 		return err
@@ -35,7 +40,7 @@ func (r *Repo) enqueue(ctx context.Context, p pull) error {
 	case http.StatusNotFound: // Enterprise Server lacks the call
 		return r.enqueueByGraphQL(ctx, p)
 	case http.StatusConflict: // an earlier request is still under way
-		return nil
+		return undecided
 	case http.StatusBadRequest:
 		return queueRefusal("the pull request is closed or a draft")
 	}
@@ -46,10 +51,16 @@ func (r *Repo) enqueue(ctx context.Context, p pull) error {
 			result, _, err = r.api.PullRequests.GetMergeAsyncResult(ctx, h.owner, h.name, p.Number, result.GetDetails().GetUUID())
 		}
 	}
-	if err == nil && result.GetStatus() == "failed" {
+	switch {
+	case err != nil:
+		return err
+	case result.GetStatus() == "failed":
 		return queueRefusal(result.GetDetails().GetMessage())
+	case result.GetStatus() == "pending":
+		return undecided
+	default:
+		return nil
 	}
-	return err
 }
 
 func (r *Repo) enqueueByGraphQL(ctx context.Context, p pull) error {

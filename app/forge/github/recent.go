@@ -3,6 +3,7 @@ package github
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -25,11 +26,21 @@ type Comment struct {
 // recentPages bounds what one look at a busy repository's comments can cost.
 const recentPages = 5
 
+// editSkew is how far apart GitHub can date the creation and the update of a
+// comment that nobody has edited.
+const editSkew = 2 * time.Second
+
+// listed is a comment, with its node id if its dates leave an edit in doubt.
+type listed struct {
+	Comment
+	doubtful string
+}
+
 // recentComments is the last answer to RecentComments.
 type recentComments struct {
 	mu    sync.Mutex
 	since time.Time // older comments were left out of pages
-	pages []page[Comment]
+	pages []page[listed]
 }
 
 // RecentComments returns people's comments that were created since a time, to
@@ -49,32 +60,58 @@ func (r *Repo) RecentComments(ctx context.Context, since time.Time) ([]Comment, 
 	}
 	// GitHub's own "since" would make each URL a new one, with no ETag.
 	pages, err := readPages(ctx, r.api, h.path()+"/issues/comments?sort=created&direction=desc", c.pages, recentPages,
-		func(sent []*gh.IssueComment) ([]Comment, bool) { return writtenSince(sent, since) })
+		func(sent []*gh.IssueComment) ([]listed, bool) { return writtenSince(sent, since) })
 	if err != nil {
 		return nil, fmt.Errorf("listing recent comments: %w", err)
 	}
 	c.since, c.pages = since, pages
-	comments := slices.DeleteFunc(itemsOf(pages), func(c Comment) bool { return c.Created.Before(since) })
+	var comments []Comment
+	for _, item := range itemsOf(pages) {
+		if edited, err := r.edited(ctx, item); err != nil {
+			return nil, fmt.Errorf("asking if comment %d was edited: %w", item.ID, err)
+		} else if !edited && !item.Created.Before(since) {
+			comments = append(comments, item.Comment)
+		}
+	}
 	slices.SortFunc(comments, func(a, b Comment) int { return cmp.Compare(a.ID, b.ID) })
 	// A comment made meanwhile pushes one over to the next page.
 	return slices.CompactFunc(comments, func(a, b Comment) bool { return a.ID == b.ID }), nil
 }
 
+// edited takes a comment that GitHub says nothing of, as one just deleted, for edited.
+func (r *Repo) edited(ctx context.Context, c listed) (bool, error) {
+	if c.doubtful == "" {
+		return false, nil
+	}
+	data, err := graphQL[struct {
+		Node *struct{ LastEditedAt *string }
+	}](ctx, r,
+		"query($id: ID!) { node(id: $id) { ... on IssueComment { lastEditedAt } } }", map[string]string{"id": c.doubtful})
+	if _, refused := errors.AsType[mutationError](err); refused {
+		return true, nil
+	}
+	return data.Node == nil || data.Node.LastEditedAt != nil, err
+}
+
 // writtenSince takes comments newest first, and reports whether it met an older one.
-func writtenSince(sent []*gh.IssueComment, since time.Time) (comments []Comment, older bool) {
+func writtenSince(sent []*gh.IssueComment, since time.Time) (comments []listed, older bool) {
 	for _, c := range sent {
 		created := c.GetCreatedAt().Time
 		if created.Before(since) {
 			return comments, true
 		}
 		number, err := strconv.Atoi(path.Base(c.GetIssueURL()))
-		if err != nil || c.GetUser().GetType() != "User" || !c.GetUpdatedAt().Time.Equal(created) {
+		if err != nil || c.GetUser().GetType() != "User" || c.GetUpdatedAt().Sub(created) > editSkew {
 			continue
 		}
-		comments = append(comments, Comment{
+		item := listed{Comment: Comment{
 			ID: c.GetID(), Number: number, IsPull: path.Base(path.Dir(c.GetHTMLURL())) == "pull",
 			Author: c.GetUser().GetLogin(), Body: c.GetBody(), Created: created,
-		})
+		}}
+		if !c.GetUpdatedAt().Time.Equal(created) {
+			item.doubtful = c.GetNodeID()
+		}
+		comments = append(comments, item)
 	}
 	return comments, false
 }

@@ -46,6 +46,8 @@ func (s *Server) route() *http.ServeMux {
 		"GET " + repo: s.inRepo((*Repo).getRepository),
 		"GET " + repo + "/collaborators/{login}/permission": s.inRepo((*Repo).getPermission),
 
+		"GET " + repo + "/contents/{path}": s.needs(s.inRepo((*Repo).getContents), "contents"),
+
 		"GET " + repo + "/pulls":        s.needs(s.inRepo((*Repo).listPulls), "pull_requests"),
 		"POST " + repo + "/pulls":       s.needs(s.inRepo((*Repo).createPull), "pull_requests"),
 		"GET " + repo + "/pulls/{id}":   s.needs(s.inPull((*Repo).getPull), "pull_requests", "contents"),

@@ -44,6 +44,14 @@ func (r *Repo) EditComment(login string, id int64, body string) {
 	r.edit(login, r.mustComment(id), body)
 }
 
+// SkewComment dates a comment's update a second after its creation, as GitHub
+// sometimes does with no edit.
+func (r *Repo) SkewComment(id int64) {
+	defer r.s.lock()()
+	c := r.mustComment(id)
+	c.updated = c.created.Add(time.Second)
+}
+
 func (r *Repo) mustComment(id int64) *Comment {
 	c := r.findComment(id)
 	if c == nil {

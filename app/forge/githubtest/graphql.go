@@ -2,6 +2,7 @@ package githubtest
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 )
@@ -11,7 +12,7 @@ var mutationCall = regexp.MustCompile(`^mutation\(.*\)\{(\w+)\(input:\{(.*)\}\)\
 
 var errNoNode = errors.New("no such node")
 
-// graphQL knows three mutations. Like GitHub, it reports errors with status 200.
+// graphQL knows one query and three mutations. Like GitHub, it reports errors with status 200.
 func (s *Server) graphQL(c *call) reply {
 	var in struct {
 		Query     string
@@ -22,7 +23,11 @@ func (s *Server) graphQL(c *call) reply {
 	}
 	var parts []string
 	if c.decode(&in) {
-		parts = mutationCall.FindStringSubmatch(strings.Join(strings.Fields(in.Query), ""))
+		query := strings.Join(strings.Fields(in.Query), "")
+		if query == "query($id:ID!){node(id:$id){...onIssueComment{lastEditedAt}}}" {
+			return ok(object{"data": object{"node": s.commentNode(c.token, in.Variables.ID)}})
+		}
+		parts = mutationCall.FindStringSubmatch(query)
 	}
 	if parts == nil {
 		return fail("INVALID", "The stand-in knows only single mutations with variables.")
@@ -53,6 +58,21 @@ func (s *Server) graphQL(c *call) reply {
 		}
 	}
 	return fail("NOT_FOUND", "Could not resolve to a node with the global id of '"+in.Variables.ID+"'")
+}
+
+func (s *Server) commentNode(t *token, node string) object {
+	for _, r := range s.repos {
+		for _, c := range r.comments {
+			if node != fmt.Sprint("IC_", c.ID) || !t.reaches(r) {
+				continue
+			}
+			if c.Edits == 0 {
+				return object{"lastEditedAt": nil}
+			}
+			return object{"lastEditedAt": stamp(c.updated)}
+		}
+	}
+	return nil
 }
 
 func (r *Repo) pullAt(node string) *Pull {

@@ -83,14 +83,20 @@ func (r *Repo) mayPush(t *token, u update) error {
 	case absent(u.to):
 		return nil
 	}
-	// A workflow that is on some branch already needs no permission.
-	brought, err := r.command("rev-list", "--objects", u.to, "--not", "--branches").Output()
+	// A workflow needs no permission only if some branch has the same one now.
+	brought, err := r.command("ls-tree", "-r", u.to, ".github/workflows/").Output()
 	if err != nil {
 		return errors.New("missing necessary objects")
 	}
-	for line := range strings.Lines(string(brought)) {
-		_, path, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if strings.HasPrefix(path, ".github/workflows/") && !r.s.permits(t, "workflows", "write") {
+	if len(brought) == 0 || r.s.permits(t, "workflows", "write") {
+		return nil
+	}
+	var present strings.Builder
+	for _, tip := range r.branches {
+		present.WriteString(r.git("ls-tree", "-r", tip, ".github/workflows/") + "\n")
+	}
+	for entry := range strings.Lines(string(brought)) {
+		if _, path, _ := strings.Cut(strings.TrimSpace(entry), "\t"); !strings.Contains(present.String(), entry) {
 			return fmt.Errorf("refusing to allow a GitHub App to create or update workflow `%s` without `workflows` permission", path)
 		}
 	}
