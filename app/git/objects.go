@@ -92,7 +92,7 @@ func (o *objectReader) stop() {
 	if o.cmd != nil {
 		_ = o.cmd.Process.Kill() // it only reads, and may be in the middle of a large blob
 		_ = o.cmd.Wait()
-		o.cmd = nil
+		o.cmd, o.in, o.out = nil, nil, nil // an idle repository keeps no buffer
 	}
 }
 
