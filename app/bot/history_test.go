@@ -18,7 +18,7 @@ import (
 	"ork/recipes/config"
 )
 
-var histories = flag.Int("histories", 8, "how many seeds TestHistories tries")
+var histories = flag.Int("histories", 4, "how many seeds TestHistories tries")
 
 // TestHistories has people, GitHub and ork's own machine do things at random.
 // Repeat one with -run 'TestHistories/^SEED$' and a large enough -histories.

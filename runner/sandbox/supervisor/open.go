@@ -298,7 +298,7 @@ func (b *box) release() error {
 	}
 	if b.reports != nil {
 		go func() {
-			for range b.reports { // so that listen can end
+			for range b.reports { //nolint:revive // draining it lets listen end
 			}
 		}()
 	}
