@@ -14,8 +14,8 @@ import (
 
 // The names of ork's checks. Branch protection requires the first two.
 const (
-	gateCheck   = "ork/gate"
-	criticCheck = "ork/critic"
+	GateCheck   = "ork/gate"
+	CriticCheck = "ork/critic"
 	goalCheck   = "ork/goal/"
 	// A check belongs to a commit, so a pass against ork/GOAL/best must have another
 	// name, or it would count for the default branch too.
@@ -67,14 +67,14 @@ func gatesCheck(t terms, j judgement, wait measure.Wait) forge.Check {
 	enforced := j.enforced
 	switch {
 	case enforced.State != gate.Passed && t.waiver != nil:
-		return waivedCheck(gateCheck, *t.waiver)
+		return waivedCheck(GateCheck, *t.waiver)
 	case enforced.Running():
-		return running(gateCheck, wait)
+		return running(GateCheck, wait)
 	case len(j.Review.Goals) > len(enforced.Goals) && enforced.Reason == gate.Unaffected:
-		return forge.Check{Name: gateCheck, State: gate.Passed, Title: title(gate.Passed, "the affected goals only advise"),
+		return forge.Check{Name: GateCheck, State: gate.Passed, Title: title(gate.Passed, "the affected goals only advise"),
 			Summary: "No affected goal has `people: require`, so none can block this. Each reports in its own `" + goalCheck + "NAME` check."}
 	default:
-		return forge.Check{Name: gateCheck, State: enforced.State, Title: title(enforced.State, enforced.Headline()), Summary: enforced.Markdown()}
+		return forge.Check{Name: GateCheck, State: enforced.State, Title: title(enforced.State, enforced.Headline()), Summary: enforced.Markdown()}
 	}
 }
 
@@ -100,14 +100,14 @@ func running(name string, wait measure.Wait) forge.Check {
 func criticsCheck(t terms, j judgement) forge.Check {
 	switch {
 	case len(j.Holds) > 0 && t.waiver != nil:
-		return waivedCheck(criticCheck, *t.waiver)
+		return waivedCheck(CriticCheck, *t.waiver)
 	case len(j.Holds) > 0:
-		return forge.Check{Name: criticCheck, State: gate.Failed, Title: "Held back", Summary: heldSummary(j.Holds)}
+		return forge.Check{Name: CriticCheck, State: gate.Failed, Title: "Held back", Summary: heldSummary(j.Holds)}
 	case t.proposal():
-		return forge.Check{Name: criticCheck, State: gate.Passed, Title: "No rule holds this back",
+		return forge.Check{Name: CriticCheck, State: gate.Passed, Title: "No rule holds this back",
 			Summary: "Only rules ran: the size of the diff, binary files, file modes and links. No model has read it."}
 	default:
-		return forge.Check{Name: criticCheck, State: gate.Passed, Title: "Not reviewed", Summary: "The critic reviews only ork's own proposals."}
+		return forge.Check{Name: CriticCheck, State: gate.Passed, Title: "Not reviewed", Summary: "The critic reviews only ork's own proposals."}
 	}
 }
 

@@ -39,10 +39,10 @@ func (r *Reviewer) StepGroup(ctx context.Context, req Request, g Group) (Checked
 	if genuine, err := r.repo.IsMerge(ctx, g.Head, g.Parent, req.Pull.Head); err != nil {
 		return Checked{}, measure.Wait{}, err
 	} else if !genuine {
-		gated = forge.Check{Name: gateCheck, State: gate.Unmeasured, Title: title(gate.Unmeasured, "this is not its pull request's content"),
+		gated = forge.Check{Name: GateCheck, State: gate.Unmeasured, Title: title(gate.Unmeasured, "this is not its pull request's content"),
 			Summary: "This commit is not the pull request's head merged into what is ahead of it.\n\n**Next:** Add the pull request to the queue again."}
 	} else if g.Behind {
-		gated = forge.Check{Name: gateCheck, Title: "Waiting for the pull request ahead", Summary: "This passes only once all that is ahead of it in the queue has."}
+		gated = forge.Check{Name: GateCheck, Title: "Waiting for the pull request ahead", Summary: "This passes only once all that is ahead of it in the queue has."}
 	}
 	critic := criticsCheck(t, j)
 	checked := Checked{Passed: gated.State == gate.Passed && critic.State == gate.Passed, Running: gated.State == ""}

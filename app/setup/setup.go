@@ -10,7 +10,7 @@ import (
 )
 
 // requiredChecks are what a branch must require for the gate to bind.
-func requiredChecks() []string { return []string{"ork/gate", "ork/critic"} }
+func requiredChecks() []string { return []string{review.GateCheck, review.CriticCheck} }
 
 // permission is one that the App asks for.
 type permission struct{ Name, Access, Why string }

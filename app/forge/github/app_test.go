@@ -155,20 +155,20 @@ func TestRedirectToAnotherHostIsNotFollowed(t *testing.T) {
 	equal(t, "the other host was reached", reached.Load(), false)
 }
 
-func TestCanWrite(t *testing.T) {
+func TestWhoCanWrite(t *testing.T) {
 	w := newWorld(t)
 	for role, want := range map[string]bool{"admin": true, "maintain": true, "write": true, "triage": false, "read": false, "none": false} {
 		w.remote.SetRole("person", role)
-		got, err := w.CanWrite(t.Context(), "person")
+		got, err := w.canWrite("person")
 		check(t, err)
 		equal(t, role, got, want)
 	}
-	got, err := w.CanWrite(t.Context(), "no-such-account")
+	got, err := w.canWrite("no-such-account")
 	check(t, err)
 	equal(t, "a missing account", got, false)
 
 	failRead(w.hub, "/permission", http.StatusBadGateway)
-	_, err = w.CanWrite(t.Context(), "acme")
+	_, err = w.canWrite("acme")
 	wantFailure(t, err, "502")
 }
 
@@ -178,4 +178,9 @@ func TestIdentity(t *testing.T) {
 	if id.Name != githubtest.Bot || !regexp.MustCompile(`^[1-9]\d*\+ork\[bot\]@users\.noreply\.127\.0\.0\.1$`).MatchString(id.Email) {
 		t.Errorf("got %+v", id)
 	}
+}
+
+func (w *world) canWrite(login string) (bool, error) {
+	role, err := w.Role(w.t.Context(), login)
+	return role >= github.Writer, err
 }

@@ -44,12 +44,6 @@ func (r *Repo) Role(ctx context.Context, login string) (Role, error) {
 	return Writer, nil
 }
 
-// CanWrite asks whether a person may push to the repository right now.
-func (r *Repo) CanWrite(ctx context.Context, login string) (bool, error) {
-	role, err := r.Role(ctx, login)
-	return role >= Writer, err
-}
-
 // Login is that of the account that ork acts as.
 func (r *Repo) Login() string { return r.bot }
 
