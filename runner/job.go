@@ -29,6 +29,13 @@ type Job struct {
 	// Allowance is the time after which no further pair begins. Builds do not
 	// use it up. Zero means no bound.
 	Allowance time.Duration `json:"allowance_ns,omitempty"`
+
+	// The rest is for a pool with a choice of runners, or of what to run first.
+	Needs Needs `json:"needs,omitzero"`
+	// Background marks work that no person is waiting for.
+	Background bool `json:"background,omitempty"`
+	// Share, if set, lets the pool deal the pairs out, this many at a time.
+	Share int `json:"share,omitempty"`
 }
 
 // Pair is two trials, run back to back in this order.
@@ -39,6 +46,8 @@ type Result struct {
 	Version int     `json:"version"`
 	ID      string  `json:"id"`
 	Machine Machine `json:"machine"`
+	// Others are the further machines that a pool dealt pairs to.
+	Others []Machine `json:"others,omitempty"`
 	// FailedBuild is the first of the job's builds whose command failed. Then
 	// nothing else ran.
 	FailedBuild *FailedBuild `json:"failed_build,omitempty"`
@@ -65,29 +74,8 @@ type PairResult struct {
 	// during this pair. A void pair says nothing about either side.
 	Void    string        `json:"void,omitempty"`
 	Elapsed time.Duration `json:"elapsed_ns"`
-}
-
-// Machine is what the evidence records of where it was measured.
-type Machine struct {
-	Sandbox string `json:"sandbox"` // bubblewrap, docker or none
-	// Accounting is how cpu and memory were counted: "cgroup" sees every
-	// process, "rusage" may miss ones that nobody waits for.
-	Accounting string   `json:"accounting"`
-	Platform   string   `json:"platform"` // such as linux/amd64
-	CPU        string   `json:"cpu,omitempty"`
-	CPUs       int      `json:"cpus"`
-	Pinned     bool     `json:"pinned"`          // whether timed pairs are pinned
-	Image      string   `json:"image,omitempty"` // the image's id
-	Labels     []string `json:"labels,omitempty"`
-}
-
-// Needs is what a goal asks of a runner.
-type Needs struct {
-	Image   string
-	Labels  []string
-	GPUs    int
-	Data    []string
-	Network []string
+	Runner  string        `json:"runner,omitempty"` // as in Machine
+	Clocks  []Clocks      `json:"clocks,omitempty"` // of each GPU, as the pair ended
 }
 
 // Trees gives a runner the trees that a job names.

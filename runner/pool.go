@@ -49,6 +49,9 @@ func (p *Pool) Machine(ctx context.Context, needs Needs) (Machine, error) {
 	return p.runner.Machine(ctx, needs)
 }
 
+// Width is how many runners could share a job.
+func (p *Pool) Width(context.Context, Needs) (int, error) { return 1, nil }
+
 // Submit queues a job, unless one with its id is known. The job outlives ctx.
 func (p *Pool) Submit(ctx context.Context, job Job, trees Trees) error {
 	p.mu.Lock()

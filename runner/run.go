@@ -21,6 +21,7 @@ const cancelled = "cancelled"
 type execution struct {
 	*Runner
 	trees     Trees
+	log       io.Writer
 	sandboxes map[string]serving // by image
 	builds    map[string]built   // by plan.Build.Key
 }
@@ -33,8 +34,14 @@ type serving struct {
 
 // Run runs a job. When ctx ends it returns promptly, with the pairs that began.
 func (r *Runner) Run(ctx context.Context, job Job, trees Trees) Result {
+	return r.RunLogged(ctx, job, trees, io.Discard)
+}
+
+// RunLogged is Run, and tells log what it does, a whole line at a write. It may
+// write from several goroutines at once, and never during a timed pair.
+func (r *Runner) RunLogged(ctx context.Context, job Job, trees Trees, log io.Writer) Result {
 	result := Result{Version: Version, ID: job.ID}
-	e := &execution{Runner: r, trees: trees, sandboxes: map[string]serving{}, builds: map[string]built{}}
+	e := &execution{Runner: r, trees: trees, log: log, sandboxes: map[string]serving{}, builds: map[string]built{}}
 	if err := e.run(ctx, job, &result); err != nil {
 		// That pairs were not reached says it all, but an attempt has no such mark.
 		if ctx.Err() == nil || job.Attempt != nil {

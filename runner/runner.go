@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,7 +9,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -36,6 +36,8 @@ type Options struct {
 	// Hide lists folders that no box may see, such as the repository being
 	// measured. Dir is always hidden.
 	Hide []string
+	// CacheSize bounds the bytes of builds and trees that are kept. The default is 10 GiB.
+	CacheSize int64
 
 	// Tests set these to get what a lesser machine would fall back to.
 	noOverlay, noCgroup bool
@@ -73,7 +75,7 @@ func New(opts Options) (*Runner, error) {
 	if r.session, err = openSession(dir); err != nil {
 		return nil, fmt.Errorf("preparing the runner's folder: %w", err)
 	}
-	if r.cache, err = workspace.OpenCache(dir, r.session.dir, workspace.Bounds{Size: 10 << 30, Age: 30 * 24 * time.Hour}); err != nil {
+	if r.cache, err = workspace.OpenCache(dir, r.session.dir, workspace.Bounds{Size: cmp.Or(opts.CacheSize, 10<<30), Age: 30 * 24 * time.Hour}); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	return r, nil
@@ -102,29 +104,28 @@ func (r *Runner) Close() error {
 // Machine describes what would serve these needs. The error wraps ErrNoSandbox
 // or ErrNoRunner if nothing would.
 func (r *Runner) Machine(ctx context.Context, needs Needs) (Machine, error) {
-	var missing []string
-	for _, label := range needs.Labels {
-		if !slices.Contains(r.opts.Labels, label) {
-			missing = append(missing, fmt.Sprintf("the label %q", label))
-		}
-	}
-	if needs.GPUs > 0 {
-		missing = append(missing, "a GPU")
-	}
-	for _, name := range needs.Data {
-		missing = append(missing, fmt.Sprintf("the data set %q", name))
-	}
-	for _, name := range needs.Network {
-		missing = append(missing, fmt.Sprintf("the network host %q", name))
-	}
-	if len(missing) > 0 {
-		return Machine{}, fmt.Errorf("%w offers %s", ErrNoRunner, strings.Join(missing, " or "))
+	if lacks := (Machine{Labels: r.opts.Labels}).Lacks(needs); len(lacks) > 0 {
+		return Machine{}, NoneOffers(lacks)
 	}
 	s, err := r.sandbox(ctx, needs.Image)
 	if err != nil {
 		return Machine{}, err
 	}
 	return r.describe(s.Info()), nil
+}
+
+// Offer describes all that this machine has.
+func (r *Runner) Offer(ctx context.Context) Offer {
+	offer := Offer{Machine: r.describe(sandbox.Info{}), Memory: totalMemory()}
+	if s, err := r.sandbox(ctx, ""); err != nil {
+		offer.NoPlain = err.Error()
+	} else {
+		offer.Machine = r.describe(s.Info())
+	}
+	if err := r.servesImages(ctx); err != nil {
+		offer.NoImages = err.Error()
+	}
+	return offer
 }
 
 func (r *Runner) describe(info sandbox.Info) Machine {

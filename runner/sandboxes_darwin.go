@@ -21,3 +21,8 @@ func (*Runner) bubblewrap(ctx context.Context) (sandbox.Sandbox, error) {
 func (*Runner) docker(ctx context.Context, _ string) (sandbox.Sandbox, error) {
 	return nil, noSandbox(ctx, errors.New("ork must share a Linux kernel with its containers"), "run ork in a Linux machine, after `sudo apt install docker.io`")
 }
+
+func (r *Runner) servesImages(ctx context.Context) error {
+	_, err := r.docker(ctx, "")
+	return err
+}

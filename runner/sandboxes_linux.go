@@ -80,6 +80,14 @@ func (r *Runner) docker(ctx context.Context, image string) (sandbox.Sandbox, err
 	return nil, noDocker(ctx, err)
 }
 
+func (r *Runner) servesImages(ctx context.Context) error {
+	if r.opts.Sandbox == "bubblewrap" {
+		return fmt.Errorf("%w: bubblewrap cannot run an image; leave out --sandbox bubblewrap to use Docker", ErrNoRunner)
+	}
+	_, err := r.engine(ctx, "")
+	return err
+}
+
 // engine returns the connection to Docker, unless the image has just failed.
 func (r *Runner) engine(ctx context.Context, image string) (*docker.Engine, error) {
 	r.mu.Lock()
