@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"ork/recipes/plan"
 	"ork/runner/sandbox"
@@ -18,14 +19,21 @@ type built struct {
 
 // buildAll makes the builds that are not cached, up to the first that fails.
 func (e *execution) buildAll(ctx context.Context, builds []plan.Build) (*FailedBuild, error) {
-	for _, b := range builds {
+	for i, b := range builds {
 		key := fmt.Sprintln(b.Key(), e.sandboxes[b.Image].identity) + e.builds[b.Parent].key
 		folder, cached := e.cache.Build(key)
-		if !cached {
+		if about := fmt.Sprintf("build %d/%d", i+1, len(builds)); cached {
+			e.say("%s: cached", about)
+		} else {
+			if b.Command != "" {
+				e.say("%s: running %.200s", about, b.Command)
+			}
+			began := time.Now()
 			result, err := e.build(ctx, b, key)
 			if result.Refused, err = refusal(err); err != nil {
 				return nil, fmt.Errorf("building: %w", err)
 			}
+			e.sayBuilt(about, b, result, time.Since(began))
 			if !result.OK() {
 				return &FailedBuild{Key: b.Key(), Result: result}, nil
 			}

@@ -40,16 +40,17 @@ func (r *Runner) Run(ctx context.Context, job Job, trees Trees) Result {
 // RunLogged is Run, and tells log what it does, a whole line at a write. It may
 // write from several goroutines at once, and never during a timed pair.
 func (r *Runner) RunLogged(ctx context.Context, job Job, trees Trees, log io.Writer) Result {
-	result := Result{Version: Version, ID: job.ID}
+	result, began := Result{Version: Version, ID: job.ID}, time.Now()
 	e := &execution{Runner: r, trees: trees, log: log, sandboxes: map[string]serving{}, builds: map[string]built{}}
 	if err := e.run(ctx, job, &result); err != nil {
 		// That pairs were not reached says it all, but an attempt has no such mark.
 		if ctx.Err() == nil || job.Attempt != nil {
 			result.Error = cause(ctx, err)
+			e.say("the job ends early: %s", result.Error)
 		}
 	}
 	if ctx.Err() == nil {
-		_ = r.cache.Prune() // a cache that stays too large is no reason to lose a result
+		_ = r.cache.Prune(began) // a cache that stays too large is no reason to lose a result
 	}
 	return result
 }
@@ -109,12 +110,22 @@ func (e *execution) run(ctx context.Context, job Job, result *Result) error {
 	}
 	return holding(mode, func() (err error) {
 		if job.Attempt != nil {
-			result.Attempt, err = e.runPlan(ctx, *job.Attempt)
+			result.Attempt, err = e.runAttempt(ctx, *job.Attempt)
 			return err
 		}
 		result.Pairs = e.runPairs(ctx, job, result.Machine.Pinned)
 		return nil
 	})
+}
+
+func (e *execution) runAttempt(ctx context.Context, p plan.Plan) (plan.Outcome, error) {
+	began := time.Now()
+	outcome, err := e.runPlan(ctx, p)
+	if err == nil {
+		e.say("attempt: %s (%s)", round(time.Since(began)), endings(p, outcome))
+		e.sayFailures("attempt,", p, outcome)
+	}
+	return outcome, err
 }
 
 // runPairs begins the pairs in order, so that those that began are a prefix.
@@ -144,6 +155,7 @@ func (e *execution) runPairs(ctx context.Context, job Job, canPin bool) []PairRe
 		running.Go(func() {
 			defer func() { <-free }()
 			results[i] = e.runPair(ctx, pair, job.Timed, pinned)
+			e.sayPair(fmt.Sprintf("pair %d/%d", i+1, len(job.Pairs)), pair, results[i])
 		})
 	}
 	return results

@@ -25,6 +25,9 @@ var (
 	ErrNoRunner = errors.New("no runner")
 )
 
+// DefaultCacheSize is Options.CacheSize where that is zero.
+const DefaultCacheSize = 10 << 30
+
 // Options configure a Runner.
 type Options struct {
 	// Dir holds the cache and scratch folders. Processes may share it.
@@ -36,7 +39,7 @@ type Options struct {
 	// Hide lists folders that no box may see, such as the repository being
 	// measured. Dir is always hidden.
 	Hide []string
-	// CacheSize bounds the bytes of builds and trees that are kept. The default is 10 GiB.
+	// CacheSize bounds the bytes of builds and trees that are kept between jobs.
 	CacheSize int64
 
 	// Tests set these to get what a lesser machine would fall back to.
@@ -75,7 +78,7 @@ func New(opts Options) (*Runner, error) {
 	if r.session, err = openSession(dir); err != nil {
 		return nil, fmt.Errorf("preparing the runner's folder: %w", err)
 	}
-	if r.cache, err = workspace.OpenCache(dir, r.session.dir, workspace.Bounds{Size: cmp.Or(opts.CacheSize, 10<<30), Age: 30 * 24 * time.Hour}); err != nil {
+	if r.cache, err = workspace.OpenCache(dir, r.session.dir, workspace.Bounds{Size: cmp.Or(opts.CacheSize, DefaultCacheSize), Age: 30 * 24 * time.Hour}); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	return r, nil

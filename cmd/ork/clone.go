@@ -5,11 +5,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 	"time"
-
-	"github.com/spf13/cobra"
 
 	"ork/app/bot"
 	"ork/app/forge/local"
@@ -20,25 +17,6 @@ import (
 	"ork/checks/report"
 	"ork/runner"
 )
-
-// machineFlags say how this machine runs trials.
-type machineFlags struct {
-	sandbox string
-	labels  []string
-}
-
-func (m *machineFlags) addTo(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&m.sandbox, "sandbox", "", "bubblewrap, docker or none (default: docker for a goal with an image, else bubblewrap)")
-	cmd.Flags().StringSliceVar(&m.labels, "label", nil, "a label that this machine has, for goals that ask for one")
-}
-
-// open starts a runner that keeps its cache in dir and hides the folders hide.
-func (m *machineFlags) open(dir string, hide ...string) (*runner.Runner, error) {
-	if !slices.Contains([]string{"", "bubblewrap", "docker", "none"}, m.sandbox) {
-		return nil, refuse("there is no sandbox %q; use bubblewrap, docker or none", m.sandbox)
-	}
-	return runner.New(runner.Options{Dir: dir, Sandbox: m.sandbox, Labels: m.labels, Hide: hide})
-}
 
 func cacheDir() (string, error) {
 	if dir := os.Getenv("ORK_CACHE_DIR"); dir != "" {

@@ -180,26 +180,36 @@ func (p *parser) amount(f field) float64 {
 	return x
 }
 
-// size reads bytes. KB, MB, GB and TB are powers of 1000; the forms of Docker
-// (512m) and Kubernetes (512Mi) are powers of 1024, like MiB.
-func (p *parser) size(f field, least int64) int64 {
-	const most = 1 << 44
-	var bytes float64
-	if parts := sizeForm.FindStringSubmatch(strings.ToLower(f.Value.Text)); parts != nil {
-		bytes, _ = number(parts[1])
-		step := 1024.0
-		if parts[3] == "b" {
-			step = 1000
-		}
-		if parts[2] != "" {
-			bytes *= math.Pow(step, float64(strings.Index("kmgt", parts[2])+1))
-		}
+const largestSize = 1 << 44
+
+// ParseSize reads bytes, up to 16 TiB. KB, MB, GB and TB are powers of 1000; the
+// forms of Docker (512m) and Kubernetes (512Mi) are powers of 1024, like MiB.
+func ParseSize(text string) (size int64, ok bool) {
+	parts := sizeForm.FindStringSubmatch(strings.ToLower(text))
+	if parts == nil {
+		return 0, false
 	}
-	if bytes < float64(least) || bytes > most {
-		p.wrong(f, "a size with a unit, from "+textfile.Size(least)+" to "+textfile.Size(most), "512MiB")
+	bytes, _ := number(parts[1])
+	step := 1024.0
+	if parts[3] == "b" {
+		step = 1000
+	}
+	if parts[2] != "" {
+		bytes *= math.Pow(step, float64(strings.Index("kmgt", parts[2])+1))
+	}
+	if bytes > largestSize {
+		return 0, false
+	}
+	return int64(math.Round(bytes)), true
+}
+
+func (p *parser) size(f field, least int64) int64 {
+	bytes, ok := ParseSize(f.Value.Text)
+	if !ok || bytes < least {
+		p.wrong(f, "a size with a unit, from "+textfile.Size(least)+" to "+textfile.Size(largestSize), "512MiB")
 		return 0
 	}
-	return int64(math.Round(bytes))
+	return bytes
 }
 
 func (p *parser) duration(f field) time.Duration {

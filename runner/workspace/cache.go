@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -27,6 +27,9 @@ type Cache struct {
 	dir, scratch string
 	bounds       Bounds
 	added        atomic.Int64 // bytes, since the last pruning
+
+	pruning sync.Mutex
+	sizes   map[string]int64 // of the entries, at the last pruning
 }
 
 // OpenCache opens the cache in dir. Entries are prepared in scratch, which must
@@ -92,62 +95,10 @@ func (c *Cache) draft(fill func(*writer) error) (string, error) {
 // commit makes a draft the entry dir, unless another process got there first.
 func (c *Cache) commit(draft, dir string) error {
 	c.added.Add(Size(draft))
+	defer touch(dir) // the file system's own clock lags behind the one that Prune is given
 	err := os.Rename(draft, dir)
 	if errors.Is(err, fs.ErrExist) {
 		return Remove(draft)
 	}
 	return err
-}
-
-// Prune brings the cache within its bounds, dropping what was used least
-// recently. It does nothing while the cache is held, or if little can have
-// changed since the last time.
-func (c *Cache) Prune() error {
-	stamp := filepath.Join(c.dir, "pruned")
-	if last, err := os.Stat(stamp); err == nil && time.Since(last.ModTime()) < time.Hour && c.added.Load() < c.bounds.Size/20 {
-		return nil
-	}
-	lock, err := TryLock(filepath.Join(c.dir, "cache.lock"), Exclusive)
-	if errors.Is(err, ErrLocked) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer lock.Release()
-	c.added.Store(0)
-
-	entries, err := c.byLastUse()
-	var kept int64
-	for _, e := range entries {
-		// What the last job used stays whatever its size: the next will want it.
-		idle := time.Since(e.used)
-		if kept += Size(e.dir); idle > c.bounds.Age || kept > c.bounds.Size && idle > 10*time.Minute {
-			doomed := filepath.Join(c.scratch, "pruned"+filepath.Base(e.dir))
-			err = errors.Join(err, os.Rename(e.dir, doomed), Remove(doomed))
-		}
-	}
-	return errors.Join(err, os.WriteFile(stamp, []byte(time.Now().Format(time.RFC3339)), 0o600))
-}
-
-type cached struct {
-	dir  string
-	used time.Time
-}
-
-// byLastUse lists the entries, the latest first.
-func (c *Cache) byLastUse() ([]cached, error) {
-	var all []cached
-	for _, kind := range []string{"builds", "trees"} {
-		entries, err := os.ReadDir(filepath.Join(c.dir, kind))
-		if err != nil {
-			return nil, err
-		}
-		for _, e := range entries {
-			if info, err := e.Info(); err == nil {
-				all = append(all, cached{filepath.Join(c.dir, kind, e.Name()), info.ModTime()})
-			}
-		}
-	}
-	slices.SortFunc(all, func(a, b cached) int { return b.used.Compare(a.used) })
-	return all, nil
 }

@@ -115,11 +115,11 @@ func TestPrune(t *testing.T) {
 		entry("old", 1, 48*time.Hour):       false,
 	}
 	hold := must(c.Hold(t.Context()))
-	if check(t, c.Prune()); len(must(c.byLastUse())) != len(stays) {
+	if check(t, c.Prune(time.Now())); len(must(c.byLastUse())) != len(stays) {
 		t.Error("pruned while held")
 	}
 	hold.Release()
-	check(t, c.Prune())
+	check(t, c.Prune(time.Now()))
 	for dir, want := range stays {
 		if _, err := os.Stat(dir); (err == nil) != want {
 			t.Errorf("%s: %v, want kept: %t", dir, err, want)

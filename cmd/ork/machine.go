@@ -1,0 +1,50 @@
+package main
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ork/recipes/config"
+	"ork/recipes/textfile"
+	"ork/runner"
+)
+
+// machineFlags say how this machine runs trials.
+type machineFlags struct {
+	sandbox   string
+	labels    []string
+	cacheSize int64
+}
+
+func (m *machineFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&m.sandbox, "sandbox", "", "bubblewrap, docker or none (default: docker for a goal with an image, else bubblewrap)")
+	cmd.Flags().StringSliceVar(&m.labels, "label", nil, "a label that this machine has, for goals that ask for one")
+	m.cacheSize = runner.DefaultCacheSize
+	cmd.Flags().Var((*sizeFlag)(&m.cacheSize), "cache-size", "how much of builds and cases to keep between jobs")
+}
+
+// open starts a runner that keeps its cache in dir and hides the folders hide.
+func (m *machineFlags) open(dir string, hide ...string) (*runner.Runner, error) {
+	if !slices.Contains([]string{"", "bubblewrap", "docker", "none"}, m.sandbox) {
+		return nil, refuse("there is no sandbox %q; use bubblewrap, docker or none", m.sandbox)
+	}
+	return runner.New(runner.Options{Dir: dir, Sandbox: m.sandbox, Labels: m.labels, Hide: hide, CacheSize: m.cacheSize})
+}
+
+// sizeFlag is a number of bytes, written as in the config.
+type sizeFlag int64
+
+func (s *sizeFlag) Type() string   { return "size" }
+func (s *sizeFlag) String() string { return strings.ReplaceAll(textfile.Size(int64(*s)), " ", "") }
+
+func (s *sizeFlag) Set(text string) error {
+	bytes, ok := config.ParseSize(text)
+	if !ok || bytes == 0 {
+		return errors.New("give a size above 0 with a unit, such as 20GiB")
+	}
+	*s = sizeFlag(bytes)
+	return nil
+}
