@@ -40,6 +40,7 @@ type App struct {
 	bot    atomic.Pointer[string]
 	pause  time.Duration
 	limits limits
+	quotas quotas
 	// workflowToken, if set, serves for every installation, and id and api are unset.
 	workflowToken string
 }

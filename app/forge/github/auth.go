@@ -20,7 +20,7 @@ const tokenMargin = 15 * time.Minute
 type tokens struct {
 	app          *App
 	installation int64
-	only         []int64 // the repositories that the token is narrowed to
+	scope        gh.InstallationTokenOptions // what the token is narrowed to
 
 	mu      sync.Mutex
 	token   string
@@ -36,7 +36,10 @@ func (t *tokens) get(ctx context.Context) (string, error) {
 	if time.Until(t.expires) > tokenMargin {
 		return t.token, nil
 	}
-	fresh, _, err := t.app.api.Apps.CreateInstallationToken(ctx, t.installation, &gh.InstallationTokenOptions{RepositoryIDs: t.only})
+	fresh, _, err := t.app.api.Apps.CreateInstallationToken(ctx, t.installation, &t.scope)
+	if refused(err, http.StatusUnprocessableEntity, "permissions requested") {
+		return "", fmt.Errorf("installation %d: %w", t.installation, errNotGranted)
+	}
 	if code := status(err); code == http.StatusNotFound || code == http.StatusUnprocessableEntity {
 		return "", fmt.Errorf("installation %d: %w", t.installation, ErrGone)
 	}

@@ -14,6 +14,9 @@ import (
 // Trying again will not help.
 var ErrGone = errors.New("the App can no longer work there")
 
+// errNotGranted means that a token was to have a permission that its installation lacks.
+var errNotGranted = errors.New("a permission is not granted")
+
 // status is that of GitHub's refusal, or 0 for any other error.
 func status(err error) int {
 	if refusal, ok := errors.AsType[*gh.ErrorResponse](err); ok && refusal.Response != nil {

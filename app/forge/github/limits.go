@@ -77,6 +77,7 @@ func (p patient) RoundTrip(req *http.Request) (*http.Response, error) {
 		if err != nil {
 			return nil, err
 		}
+		p.app.quotas.note(p.installation, resp.Header)
 		if end, limited := limitOf(resp); limited {
 			resp.Body.Close()
 			p.app.limits.reach(p.installation, end)

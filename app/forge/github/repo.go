@@ -49,7 +49,7 @@ var _ forge.Forge = (*Repo)(nil)
 func (a *App) Open(ctx context.Context, ref Ref, mirror *git.Repo) (*Repo, error) {
 	r := &Repo{
 		app: a, id: ref.ID, mirror: mirror,
-		tokens: &tokens{app: a, installation: ref.Installation, only: []int64{ref.ID}},
+		tokens: &tokens{app: a, installation: ref.Installation, scope: gh.InstallationTokenOptions{RepositoryIDs: []int64{ref.ID}}},
 		boards: map[string]*board{}, threads: map[int]*thread{},
 	}
 	var err error

@@ -28,20 +28,13 @@ func NewWorkflow(token, url string) (*App, error) {
 
 // Find looks up a repository by its "owner/name".
 func (a *App) Find(ctx context.Context, fullName string) (Ref, error) {
-	owner, name, _ := strings.Cut(fullName, "/")
-	if owner == "" || name == "" || strings.ContainsAny(owner+name, "/?#% ") {
-		return Ref{}, fmt.Errorf("%q is not a repository's owner/name", fullName)
+	owner, name, err := splitName(fullName)
+	if err != nil {
+		return Ref{}, err
 	}
-	var installation int64
-	if a.workflowToken == "" {
-		in, _, err := a.api.Apps.GetRepositoryInstallation(ctx, owner, name)
-		if status(err) == http.StatusNotFound {
-			return Ref{}, fmt.Errorf("%s: %w: check the name, and install the App on it", fullName, ErrGone)
-		}
-		if err != nil {
-			return Ref{}, fmt.Errorf("looking up the App's installation on %s: %w", fullName, explain(err))
-		}
-		installation = in.GetID()
+	installation, err := a.installationOn(ctx, owner, name)
+	if err != nil {
+		return Ref{}, err
 	}
 	api, err := a.clientOf(installation)
 	if err != nil {
@@ -55,4 +48,27 @@ func (a *App) Find(ctx context.Context, fullName string) (Ref, error) {
 		return Ref{}, fmt.Errorf("looking up %s: %w", fullName, err)
 	}
 	return Ref{Installation: installation, ID: repo.GetID(), Owner: repo.GetOwner().GetLogin(), Name: repo.GetName()}, nil
+}
+
+func splitName(fullName string) (owner, name string, err error) {
+	owner, name, _ = strings.Cut(fullName, "/")
+	if owner == "" || name == "" || strings.ContainsAny(owner+name, "/?#% ") {
+		return "", "", fmt.Errorf("%q is not a repository's owner/name", fullName)
+	}
+	return owner, name, nil
+}
+
+// installationOn gives 0 for a workflow's token, which has no installation.
+func (a *App) installationOn(ctx context.Context, owner, name string) (int64, error) {
+	if a.workflowToken != "" {
+		return 0, nil
+	}
+	in, _, err := a.api.Apps.GetRepositoryInstallation(ctx, owner, name)
+	if status(err) == http.StatusNotFound {
+		return 0, fmt.Errorf("%s/%s: %w: check the name, and install the App on it", owner, name, ErrGone)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("looking up the App's installation on %s/%s: %w", owner, name, explain(err))
+	}
+	return in.GetID(), nil
 }

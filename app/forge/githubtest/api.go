@@ -27,6 +27,7 @@ type reply struct {
 	body     any
 	link     string
 	location string
+	unlocked func() // runs once the server's lock is free, before the reply is sent
 }
 
 type handler func(*call) reply
@@ -47,6 +48,8 @@ func (s *Server) route() *http.ServeMux {
 		"GET " + repo + "/collaborators/{login}/permission": s.inRepo((*Repo).getPermission),
 
 		"GET " + repo + "/contents/{path}": s.needs(s.inRepo((*Repo).getContents), "contents"),
+
+		"POST " + repo + "/actions/workflows/{workflow}/dispatches": s.needs(s.inRepo((*Repo).dispatchWorkflow), "actions"),
 
 		"GET " + repo + "/pulls":        s.needs(s.inRepo((*Repo).listPulls), "pull_requests"),
 		"POST " + repo + "/pulls":       s.needs(s.inRepo((*Repo).createPull), "pull_requests"),
@@ -91,30 +94,40 @@ func (s *Server) endpoint(h handler) http.HandlerFunc {
 			refuse(http.StatusBadRequest, "Problems parsing JSON").write(w)
 			return
 		}
-		defer s.lock()()
-		answer := h(&call{Request: r, body: body})
-		if r.Method == http.MethodGet && answer.status == http.StatusOK {
-			answer = s.conditional(w, r, answer)
+		answer := s.answer(w, h, &call{Request: r, body: body})
+		if answer.unlocked != nil {
+			answer.unlocked()
 		}
 		answer.write(w)
 	}
 }
 
-// conditional tags an answer, and holds it back if the client has it already.
-// As on GitHub, a tag is good for one token only.
-func (s *Server) conditional(w http.ResponseWriter, r *http.Request, answer reply) reply {
+// answer encodes the body too, which may point into state that the lock guards.
+func (s *Server) answer(w http.ResponseWriter, h handler, c *call) reply {
+	defer s.lock()()
+	answer := h(c)
 	body, err := json.Marshal(answer.body)
 	if err != nil {
-		s.t.Errorf("githubtest: encoding the answer to %s: %v", r.URL, err)
-	}
-	etag := fmt.Sprintf(`W/"%x"`, sha256.Sum256(append([]byte(r.Header.Get("Authorization")), body...)))
-	w.Header().Set("ETag", etag)
-	if r.Header.Get("If-None-Match") == etag {
-		s.traffic.notModified++
-		answer.status = http.StatusNotModified
+		s.t.Errorf("githubtest: encoding the answer to %s: %v", c.URL, err)
 	}
 	answer.body = json.RawMessage(body)
+	if c.Method == http.MethodGet && answer.status == http.StatusOK && s.unchanged(w, c.Request, body) {
+		answer.status = http.StatusNotModified
+	}
+	s.reportQuota(w, c)
 	return answer
+}
+
+// unchanged tags an answer, and reports whether the client has it already. As
+// on GitHub, a tag is good for one token only.
+func (s *Server) unchanged(w http.ResponseWriter, r *http.Request, body []byte) bool {
+	etag := fmt.Sprintf(`W/"%x"`, sha256.Sum256(append([]byte(r.Header.Get("Authorization")), body...)))
+	w.Header().Set("ETag", etag)
+	if r.Header.Get("If-None-Match") != etag {
+		return false
+	}
+	s.traffic.notModified++
+	return true
 }
 
 // enterprise reports whether the call came by an Enterprise Server's path.
@@ -138,7 +151,7 @@ func (r reply) write(w http.ResponseWriter) {
 		w.Header().Set("Location", r.location)
 	}
 	w.WriteHeader(r.status)
-	if r.status != http.StatusNotModified {
+	if r.status != http.StatusNotModified && r.status != http.StatusNoContent {
 		_ = json.NewEncoder(w).Encode(r.body) // it fails only if the client has gone
 	}
 }

@@ -18,9 +18,10 @@ import (
 
 type token struct {
 	installation int64
-	only         []int64 // the repositories that it was narrowed to, if any
-	workflow     *Repo   // set, in place of those, for a workflow's token
-	person       string  // or this, for a person's
+	only         []int64           // the repositories that it was narrowed to, if any
+	permissions  map[string]string // and the permissions
+	workflow     *Repo             // set, in place of those, for a workflow's token
+	person       string            // or this, for a person's
 	expires      time.Time
 }
 
@@ -143,7 +144,9 @@ func (s *Server) verifyJWT(jwt string) error {
 
 func (s *Server) createToken(c *call) reply {
 	var in struct {
-		IDs []int64 `json:"repository_ids"`
+		IDs          []int64 `json:"repository_ids"`
+		Repositories []string
+		Permissions  map[string]string
 	}
 	if s.installation(c.id()) == nil {
 		return notFound()
@@ -154,7 +157,19 @@ func (s *Server) createToken(c *call) reply {
 	if !c.decode(&in) {
 		return invalid("repository_ids must be a list of integers")
 	}
-	t := &token{installation: c.id(), only: in.IDs, expires: time.Now().Add(time.Hour)}
+	for name, level := range in.Permissions {
+		if !suffices(s.permissions[name], level) {
+			return refuse(http.StatusUnprocessableEntity, "The permissions requested are not granted to this installation.")
+		}
+	}
+	for _, name := range in.Repositories {
+		var id int64 // which no repository has
+		if r := s.find(s.installation(c.id()).owner + "/" + name); r != nil {
+			id = r.ID
+		}
+		in.IDs = append(in.IDs, id)
+	}
+	t := &token{installation: c.id(), only: in.IDs, permissions: in.Permissions, expires: time.Now().Add(time.Hour)}
 	for _, id := range in.IDs {
 		if !slices.ContainsFunc(s.repos, func(r *Repo) bool { return r.ID == id && t.reaches(r) }) {
 			return invalid("There is at least one repository that does not exist or is not accessible to the parent installation.")

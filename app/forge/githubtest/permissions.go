@@ -52,8 +52,10 @@ func (s *Server) permits(t *token, name, level string) bool {
 	if t.workflow != nil || t.person != "" {
 		has = appPermissions()[name]
 	}
-	return has == "write" || has == level
+	return suffices(has, level) && (t.permissions == nil || suffices(t.permissions[name], level))
 }
+
+func suffices(has, level string) bool { return has == "write" || has == level }
 
 // needs refuses a token that lacks a permission: to read for a GET, else to
 // write. Of several names, any one will do.

@@ -46,6 +46,7 @@ type Repo struct {
 	queue           mergeQueue
 	listed          []*Pull // what lists give in place of pulls, while they lag
 	settings        Settings
+	onDispatch      func(workflow, ref string, inputs map[string]string)
 	formerly        []string // full names, in lower case
 	created, pushed time.Time
 }

@@ -18,6 +18,8 @@ type traffic struct {
 	chaos       func(request string) (status int, act bool)
 	limited     time.Time // until
 	notModified int
+	remaining   int       // of the quota
+	quotaReset  time.Time // zero if replies give no quota
 }
 
 type fault struct {
@@ -86,6 +88,31 @@ func (s *Server) RateLimit(until time.Time) {
 	s.traffic.limited = until.Add(time.Second - 1).Truncate(time.Second)
 }
 
+// SetQuota has replies to an installation say that so many of its 5000 calls
+// remain until a time. It counts nothing and refuses nothing.
+func (s *Server) SetQuota(remaining int, reset time.Time) {
+	defer s.lock()()
+	s.traffic.remaining, s.traffic.quotaReset = remaining, reset
+}
+
+func (s *Server) reportQuota(w http.ResponseWriter, c *call) {
+	if c.token == nil || s.traffic.quotaReset.IsZero() {
+		return
+	}
+	resource := "core"
+	if !isREST(c.URL.Path) {
+		resource = "graphql"
+	}
+	setQuota(w, resource, s.traffic.remaining, s.traffic.quotaReset)
+}
+
+func setQuota(w http.ResponseWriter, resource string, remaining int, reset time.Time) {
+	w.Header().Set("X-RateLimit-Resource", resource)
+	w.Header().Set("X-RateLimit-Limit", "5000")
+	w.Header().Set("X-RateLimit-Remaining", strconv.Itoa(remaining))
+	w.Header().Set("X-RateLimit-Reset", strconv.FormatInt(reset.Unix(), 10))
+}
+
 // SetFaults has f decide the fate of every request that meets no other fault. A
 // status other than 0 replaces the answer, and act then says whether the request
 // takes effect all the same. Calls of f never overlap, and f must not call the
@@ -147,8 +174,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	message := http.StatusText(f.status)
 	if !f.reset.IsZero() {
 		message = "API rate limit exceeded for installation."
-		w.Header().Set("X-RateLimit-Remaining", "0")
-		w.Header().Set("X-RateLimit-Reset", strconv.FormatInt(f.reset.Unix(), 10))
+		setQuota(w, "core", 0, f.reset)
 	}
 	refuse(f.status, message).write(w)
 }
