@@ -85,6 +85,10 @@ linters:
           files: ["$all", "!$test", "!**/githubtest/*.go"]
           deny:
             - {pkg: ork/app/forge/githubtest, desc: the stand-in is for tests only}
+        test-databases:
+          files: ["$all", "!$test"]
+          deny:
+            - {pkg: ork/app/database/databasetest, desc: it starts servers and is for tests only}
         validator:
           files: ["$all", "!**/githubtest/openapi/**"]
           deny:

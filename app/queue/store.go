@@ -2,18 +2,17 @@ package queue
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/url"
 	"os"
 	"path/filepath"
 
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"github.com/riverqueue/river/rivermigrate"
 	"golang.org/x/sys/unix"
-	"modernc.org/sqlite"
+
+	"ork/app/database"
 )
 
 // format versions the jobs' kinds and arguments. River versions its own tables.
@@ -21,7 +20,7 @@ const format = 1
 
 // store is the database, and the lock that keeps it to one process.
 type store struct {
-	db   *sql.DB
+	db   *database.DB
 	lock *os.File
 }
 
@@ -35,17 +34,11 @@ func openStore(ctx context.Context, dir string) (*store, error) {
 		return nil, err
 	}
 	file := filepath.Join(dir, "queue.db")
-	// FULL syncs each commit, so that an acknowledged webhook outlives a power cut.
-	dsn := url.URL{Scheme: "file", Path: file, RawQuery: url.Values{
-		"_pragma": {"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(FULL)"},
-		"_txlock": {"immediate"},
-	}.Encode()}
-	connector, err := sqlite.NewConnector(dsn.String())
+	// An acknowledged webhook must outlive a power cut.
+	db, err := database.OpenSQLite(ctx, file, true)
 	if err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
-	db := sql.OpenDB(preparing{connector})
-	db.SetMaxOpenConns(1) // SQLite has one writer: waiting in the pool beats SQLITE_BUSY
 	s := &store{db: db, lock: lock}
 	if err := s.prepare(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", file, err), s.close())
@@ -121,7 +114,7 @@ func (s *store) close() error {
 	return errors.Join(s.db.Close(), unix.Flock(int(s.lock.Fd()), unix.LOCK_UN), s.lock.Close())
 }
 
-func (s *store) driver() soleDriver { return soleDriver{riversqlite.New(s.db)} }
+func (s *store) driver() soleDriver { return soleDriver{riversqlite.New(s.db.DB)} }
 
 // soleDriver is River's driver for a database that no other process uses. With
 // no listener, an insert signals the workers directly, where the listener would

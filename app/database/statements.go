@@ -1,4 +1,4 @@
-package queue
+package database
 
 import (
 	"context"
@@ -7,7 +7,7 @@ import (
 	"fmt"
 )
 
-// keptStatements is well over the number of queries that River has.
+// keptStatements is well over the number of queries that River or the fleet has.
 const keptStatements = 64
 
 // sqliteConn is what database/sql finds in a connection of the SQLite driver.
