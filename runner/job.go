@@ -52,7 +52,8 @@ type Result struct {
 	// nothing else ran.
 	FailedBuild *FailedBuild `json:"failed_build,omitempty"`
 	// Pairs answers a prefix of the job's pairs: all that began. The rest were
-	// not reached, because the allowance ran out or the job was cancelled.
+	// not reached, because the allowance ran out, a GPU was unfit, or the job
+	// was cancelled.
 	Pairs   []PairResult `json:"pairs,omitempty"`
 	Attempt plan.Outcome `json:"attempt,omitempty"`
 	// Error is a failure of the runner's own that ended the job early.

@@ -43,7 +43,8 @@ func (e *execution) sayBuilt(about string, b plan.Build, result plan.StepResult,
 	e.sayTail(about, result.Stderr)
 }
 
-func (e *execution) sayPair(about string, pair Pair, result PairResult) {
+func (e *execution) sayPair(job Job, i int, result PairResult) {
+	about, pair := fmt.Sprintf("pair %d/%d", i+1, len(job.Pairs)), job.Pairs[i]
 	if result.Void != "" {
 		e.say("%s: void after %s: %s", about, round(result.Elapsed), result.Void)
 		return

@@ -10,6 +10,7 @@ import (
 
 	"ork/recipes/plan"
 	"ork/recipes/tree"
+	"ork/runner/gpu"
 	"ork/runner/sandbox"
 	"ork/runner/workspace"
 )
@@ -24,6 +25,8 @@ type execution struct {
 	log       io.Writer
 	sandboxes map[string]serving // by image
 	builds    map[string]built   // by plan.Build.Key
+	lease     *gpu.Lease         // nil for a job with no GPU
+	waited    time.Duration      // for GPUs, between pairs
 }
 
 // serving is a sandbox, with what identifies its tools as the job began.
@@ -69,6 +72,11 @@ func (e *execution) run(ctx context.Context, job Job, result *Result) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	needs := job.needs()
+	devices, err := e.check(ctx, needs)
+	if err != nil {
+		return err
+	}
 	for _, image := range job.images() {
 		s, err := e.sandbox(ctx, image)
 		if err != nil {
@@ -77,7 +85,7 @@ func (e *execution) run(ctx context.Context, job Job, result *Result) error {
 		info := s.Info()
 		e.sandboxes[image] = serving{s, info.Name + " " + info.Tools}
 		if result.Machine.Image == "" {
-			result.Machine = e.describe(info)
+			result.Machine = e.describe(info, devices).For(needs)
 		}
 	}
 	hold, err := e.cache.Hold(ctx)
@@ -94,7 +102,7 @@ func (e *execution) run(ctx context.Context, job Job, result *Result) error {
 		}
 		defer lock.Release()
 		began := time.Now()
-		defer func() { result.Elapsed += time.Since(began) }()
+		defer func() { result.Elapsed += time.Since(began) - e.waited }()
 		return work()
 	}
 	err = holding(workspace.Shared, func() (err error) {
@@ -103,6 +111,18 @@ func (e *execution) run(ctx context.Context, job Job, result *Result) error {
 	})
 	if err != nil || result.FailedBuild != nil {
 		return err
+	}
+	// GPUs come before CPUs, which other jobs can use during the wait.
+	if needs.GPUs > 0 {
+		if err := e.leaseGPUs(ctx, devices, &result.Machine); err != nil {
+			if job.Attempt != nil || ctx.Err() != nil {
+				return err
+			}
+			result.Pairs = []PairResult{{Void: err.Error()}}
+			e.sayPair(job, 0, result.Pairs[0])
+			return nil
+		}
+		defer e.lease.Release()
 	}
 	mode := workspace.Shared
 	if job.Timed {
@@ -133,7 +153,7 @@ func (e *execution) runPairs(ctx context.Context, job Job, canPin bool) []PairRe
 	var pinned []int
 	width, memory := job.largestBox()
 	workers := max(1, min(len(e.cpus)/width, int(totalMemory()/memory)))
-	if job.Timed {
+	if job.Timed || e.lease != nil {
 		workers = 1
 	}
 	if job.Timed && canPin {
@@ -147,15 +167,21 @@ func (e *execution) runPairs(ctx context.Context, job Job, canPin bool) []PairRe
 	began, free := time.Now(), make(chan struct{}, workers)
 	var running sync.WaitGroup
 	defer running.Wait()
+	fit := true // it and e.waited change only where there is one worker
 	for i, pair := range job.Pairs {
 		free <- struct{}{}
-		if ctx.Err() != nil || i > 0 && job.Allowance > 0 && time.Since(began) >= job.Allowance {
+		if ctx.Err() != nil || !fit || i > 0 && job.Allowance > 0 && time.Since(began)-e.waited >= job.Allowance {
 			return results[:i]
 		}
 		running.Go(func() {
 			defer func() { <-free }()
-			results[i] = e.runPair(ctx, pair, job.Timed, pinned)
-			e.sayPair(fmt.Sprintf("pair %d/%d", i+1, len(job.Pairs)), pair, results[i])
+			run := func() PairResult { return e.runPair(ctx, pair, job.Timed, pinned) }
+			if e.lease == nil {
+				results[i] = run()
+			} else {
+				results[i], fit = e.onGPUs(ctx, run)
+			}
+			e.sayPair(job, i, results[i])
 		})
 	}
 	return results

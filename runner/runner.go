@@ -9,9 +9,11 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	"ork/runner/gpu"
 	"ork/runner/sandbox"
 	"ork/runner/sandbox/none"
 	"ork/runner/workspace"
@@ -44,6 +46,7 @@ type Options struct {
 
 	// Tests set these to get what a lesser machine would fall back to.
 	noOverlay, noCgroup bool
+	gpus                gpu.Host // or a stand-in
 }
 
 // Runner runs jobs on this machine. It is safe for concurrent use.
@@ -73,7 +76,7 @@ func New(opts Options) (*Runner, error) {
 		return nil, fmt.Errorf("preparing the runner's folder: %w", err)
 	}
 	opts.Hide = append(slices.Clone(opts.Hide), opts.Dir)
-	opts.Dir = dir
+	opts.Dir, opts.gpus = dir, cmp.Or(opts.gpus, gpu.Local())
 	r := &Runner{opts: opts, cpus: allowedCPUs(), cpuModel: cpuModel()}
 	if r.session, err = openSession(dir); err != nil {
 		return nil, fmt.Errorf("preparing the runner's folder: %w", err)
@@ -107,23 +110,47 @@ func (r *Runner) Close() error {
 // Machine describes what would serve these needs. The error wraps ErrNoSandbox
 // or ErrNoRunner if nothing would.
 func (r *Runner) Machine(ctx context.Context, needs Needs) (Machine, error) {
-	if lacks := (Machine{Labels: r.opts.Labels}).Lacks(needs); len(lacks) > 0 {
-		return Machine{}, NoneOffers(lacks)
+	devices, err := r.check(ctx, needs)
+	if err != nil {
+		return Machine{}, err
 	}
 	s, err := r.sandbox(ctx, needs.Image)
 	if err != nil {
 		return Machine{}, err
 	}
-	return r.describe(s.Info()), nil
+	return r.describe(s.Info(), devices).For(needs), nil
 }
 
-// Offer describes all that this machine has.
+// check fails unless the needs are on offer. If they include a GPU, it returns
+// all that there are.
+func (r *Runner) check(ctx context.Context, needs Needs) ([]gpu.Device, error) {
+	var devices []gpu.Device
+	var leftOut error
+	if needs.GPUs > 0 {
+		devices, leftOut = r.opts.gpus.List(ctx)
+	}
+	all := r.describe(sandbox.Info{}, devices)
+	switch lacks := all.Lacks(needs); {
+	case len(lacks) == 0:
+		return devices, nil
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case leftOut != nil && all.For(needs).GPUs == nil:
+		return nil, fmt.Errorf("%w (%s)", NoneOffers(lacks), strings.ReplaceAll(leftOut.Error(), "\n", "; "))
+	default:
+		return nil, NoneOffers(lacks)
+	}
+}
+
+// Offer describes all that this machine has. It calls nvidia-smi, which could
+// disturb a timed pair.
 func (r *Runner) Offer(ctx context.Context) Offer {
-	offer := Offer{Machine: r.describe(sandbox.Info{}), Memory: totalMemory()}
+	devices, _ := r.opts.gpus.List(ctx) // Machine says why one is left out
+	offer := Offer{Machine: r.describe(sandbox.Info{}, devices), Memory: totalMemory()}
 	if s, err := r.sandbox(ctx, ""); err != nil {
 		offer.NoPlain = err.Error()
 	} else {
-		offer.Machine = r.describe(s.Info())
+		offer.Machine = r.describe(s.Info(), devices)
 	}
 	if err := r.servesImages(ctx); err != nil {
 		offer.NoImages = err.Error()
@@ -131,10 +158,11 @@ func (r *Runner) Offer(ctx context.Context) Offer {
 	return offer
 }
 
-func (r *Runner) describe(info sandbox.Info) Machine {
+func (r *Runner) describe(info sandbox.Info, devices []gpu.Device) Machine {
 	return Machine{
 		Sandbox: info.Name, Accounting: info.Accounting, Pinned: info.Pins, Image: info.Image,
 		Platform: runtime.GOOS + "/" + runtime.GOARCH, CPU: r.cpuModel, CPUs: len(r.cpus), Labels: slices.Clone(r.opts.Labels),
+		GPUs: describeGPUs(devices),
 	}
 }
 

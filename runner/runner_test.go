@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"ork/recipes/plan"
+	"ork/runner/gpu/gputest"
 )
 
 func wantError(t *testing.T, err, kind error, words ...string) {
@@ -25,7 +26,7 @@ func wantError(t *testing.T, err, kind error, words ...string) {
 
 func TestMachineNamesWhatIsNotOffered(t *testing.T) {
 	v := plain
-	v.opts.Labels = []string{"fast"}
+	v.opts.Labels, v.opts.gpus = []string{"fast"}, gputest.New(t).Host
 	b := newBench(t, v)
 	if m, err := b.Machine(t.Context(), Needs{Labels: []string{"fast"}}); err != nil || m.Sandbox != "none" || m.Pinned || m.CPUs < 1 {
 		t.Errorf("got %+v, %v", m, err)
@@ -113,6 +114,7 @@ func TestAnInvalidJobRunsNothing(t *testing.T) {
 		"not every limit":       func(j *Job) { j.Attempt.Boxes[0].Limits.Disk = 0 },
 		"free folder under":     func(j *Job) { j.Attempt.Boxes[0].Mounts = []plan.Mount{{At: "/ork/../usr"}} },
 		"cannot name a":         func(j *Job) { j.Attempt.Boxes[0].Env = map[string]string{"a;b": ""} },
+		"-1 GPUs":               func(j *Job) { j.Attempt.Boxes[0].GPUs = -1 },
 		"two boxes":             func(j *Job) { j.Attempt.Boxes = append(j.Attempt.Boxes, j.Attempt.Boxes[0]) },
 		"two steps":             add(execIn("box", "run", ":")),
 		"holds a NUL":           add(execIn("box", "", "\x00")),

@@ -53,6 +53,25 @@ func (j Job) images() []string {
 	return images
 }
 
+// needs returns what the job's boxes must be given between them.
+func (j Job) needs() Needs {
+	needs := Needs{Like: j.Needs.Like}
+	add := func(to, names []string) []string {
+		for _, name := range names {
+			if !slices.Contains(to, name) {
+				to = append(to, name)
+			}
+		}
+		return to
+	}
+	for p := range j.plans() {
+		for _, b := range p.Boxes {
+			needs.GPUs, needs.Data, needs.Network = max(needs.GPUs, b.GPUs), add(needs.Data, b.Data), add(needs.Network, b.Hosts)
+		}
+	}
+	return needs
+}
+
 // largestBox returns the most CPUs and memory that a box may take. Its files
 // are held in memory too.
 func (j Job) largestBox() (cpus int, memory int64) {
@@ -119,6 +138,9 @@ func checkBox(b plan.Box, builds map[string]bool) error {
 	err := checkLimits(b.Limits)
 	if !builds[b.Build] {
 		return fmt.Errorf("the job lacks its build %s", b.Build)
+	}
+	if b.GPUs < 0 {
+		return fmt.Errorf("it asks for %d GPUs", b.GPUs)
 	}
 	taken := []string{plan.OutputDir}
 	for _, m := range b.Mounts {

@@ -100,7 +100,7 @@ func (s *search) job(it ledger.Iteration) (runner.Job, tree.Set, error) {
 	}
 	return runner.Job{Version: runner.Version, Builds: []plan.Build{workspace}, Attempt: &plan.Plan{
 		Trust: plan.Isolated,
-		Boxes: []plan.Box{box},
+		Boxes: []plan.Box{s.goal.Runner.Equip(box)},
 		Steps: []plan.Step{
 			{Action: plan.Exec, Name: propose, Box: propose, Command: s.goal.Proposer.Command},
 			{Action: plan.Stop, Box: propose},

@@ -55,11 +55,11 @@ func (Recipe) Plan(goal *config.Goal, t plan.Trial) plan.Plan {
 	seed := strconv.FormatInt(t.Seed, 10)
 	p := plan.Plan{
 		Trust: plan.Isolated,
-		Boxes: []plan.Box{{
+		Boxes: []plan.Box{goal.Runner.Equip(plan.Box{
 			Name: run, Build: t.Build, Image: goal.Runner.Image, Limits: runLimits(goal),
 			Mounts: []plan.Mount{{At: inputDir, Tree: t.Input}},
 			Env:    map[string]string{"ORK_INPUT": inputPath, "ORK_OUTPUT": plan.OutputDir, "ORK_SEED": seed},
-		}},
+		})},
 		Steps: []plan.Step{
 			{Action: plan.Exec, Name: run, Box: run, Command: cmp.Or(t.Run, goal.Run)},
 			{Action: plan.Stop, Box: run},
@@ -74,11 +74,11 @@ func (Recipe) Plan(goal *config.Goal, t plan.Trial) plan.Plan {
 		}
 		return p
 	}
-	p.Boxes = append(p.Boxes, plan.Box{
+	p.Boxes = append(p.Boxes, goal.Runner.Equip(plan.Box{
 		Name: verify, Build: t.Verifier, Image: goal.Runner.Image, Limits: verifyLimits(goal),
 		Mounts: []plan.Mount{{At: caseDir, Tree: t.Case}},
 		Env:    map[string]string{"ORK_CASE": caseDir, "ORK_OUTPUT": plan.OutputDir, "ORK_STDOUT": stdoutPath, "ORK_SEED": seed},
-	})
+	}))
 	p.Steps = append(p.Steps,
 		plan.Step{Action: plan.Copy, Name: output, Box: run, Path: plan.OutputDir, To: verify, ToPath: plan.OutputDir},
 		plan.Step{Action: plan.Copy, Of: run, To: verify, ToPath: stdoutPath},

@@ -1,7 +1,9 @@
 package command_test
 
 import (
+	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -106,5 +108,16 @@ func TestWithoutAVerifier(t *testing.T) {
 	}
 	if len(outputs) != 3 {
 		t.Errorf("both what is printed and what is written must count: %v", outputs)
+	}
+}
+
+func TestRunAndVerifyGetWhatTheGoalAsksFor(t *testing.T) {
+	goal := &config.Goal{Verify: "v", Runner: config.Runner{GPUs: 2, Data: []string{"corpus"}, Network: []string{"db.example"}}}
+	var got []string
+	for _, box := range (command.Recipe{}).Plan(goal, plan.Trial{}).Boxes {
+		got = append(got, fmt.Sprint(box.Name, " ", box.GPUs, box.Data, box.Hosts, box.Network))
+	}
+	if want := []string{"run 2 [corpus] [db.example] false", "verify 2 [corpus] [db.example] false"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }

@@ -21,6 +21,9 @@ const (
 	OutputDir = "/ork/output"
 )
 
+// DataDir holds a box's data sets, by name.
+const DataDir = "/ork/data"
+
 // Trust says what stands between the candidate and the verifier.
 type Trust string
 
@@ -49,7 +52,11 @@ type Box struct {
 	Mounts  []Mount           `json:"mounts,omitempty"`
 	Env     map[string]string `json:"env,omitempty"`
 	Limits  Limits            `json:"limits"`
-	Network bool              `json:"network,omitempty"`
+	Network bool              `json:"network,omitempty"` // all that the host has
+	// The rest must be on the runner's offer. A job's boxes share its GPUs.
+	GPUs  int      `json:"gpus,omitempty"`
+	Data  []string `json:"data,omitempty"`  // data sets, shown read-only in DataDir
+	Hosts []string `json:"hosts,omitempty"` // reached through a proxy; as ParseHost writes them
 }
 
 // Mount shows a tree, read-only, as the folder At, which lies under /ork.

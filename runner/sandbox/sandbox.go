@@ -10,6 +10,7 @@ import (
 	"os"
 
 	"ork/recipes/plan"
+	"ork/runner/gpu"
 	"ork/runner/workspace"
 )
 
@@ -55,6 +56,14 @@ type Spec struct {
 	Limits  plan.Limits
 	Network bool
 	CPUs    []int // to pin the box to; optional
+	GPUs    GPUs
+}
+
+// GPUs are those that a box may use.
+type GPUs struct {
+	UUIDs []string
+	// Files is for a sandbox that has to show the devices itself.
+	Files func() ([]gpu.File, error)
 }
 
 // Mount shows a folder of the host, read-only.

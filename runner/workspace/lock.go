@@ -30,12 +30,17 @@ func TryLock(path string, mode LockMode) (Lock, error) {
 	if err != nil {
 		return Lock{}, err
 	}
+	return TryLockFile(f, mode)
+}
+
+// TryLockFile locks a file that is open, and takes over the closing of it.
+func TryLockFile(f *os.File, mode LockMode) (Lock, error) {
 	if err := unix.Flock(int(f.Fd()), int(mode)|unix.LOCK_NB); err != nil {
 		f.Close()
 		if errors.Is(err, unix.EWOULDBLOCK) {
 			return Lock{}, ErrLocked
 		}
-		return Lock{}, &os.PathError{Op: "lock", Path: path, Err: err}
+		return Lock{}, &os.PathError{Op: "lock", Path: f.Name(), Err: err}
 	}
 	return Lock{f}, nil
 }

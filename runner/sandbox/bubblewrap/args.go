@@ -66,6 +66,21 @@ func (a *arguments) show(paths, hide []string) {
 	}
 }
 
+func (a *arguments) showGPUs(gpus sandbox.GPUs) error {
+	if len(gpus.UUIDs) == 0 {
+		return nil
+	}
+	files, err := gpus.Files()
+	for _, f := range files {
+		if f.Device {
+			a.add("--dev-bind", a.source(f.Source), f.At)
+		} else {
+			a.add("--ro-bind", a.source(f.Source), f.At)
+		}
+	}
+	return err
+}
+
 // covers returns the folders and files to cover in the mount of path.
 func (a *arguments) covers(path string, hide []string) []string {
 	var covers []string

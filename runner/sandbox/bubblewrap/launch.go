@@ -38,11 +38,14 @@ type child struct {
 // command returns bubblewrap's command for a box, up to the program to run. Its
 // descriptor 3 is a pipe, for the caller to close, that holds the seccomp filter.
 func (s *Sandbox) command(spec sandbox.Spec, pipes string) (cmd *exec.Cmd, staged []string, err error) {
-	rules, err := filterPipe(s.NoCgroup)
+	a := s.arguments(spec, pipes, os.Geteuid() == 0)
+	if err := a.showGPUs(spec.GPUs); err != nil {
+		return nil, nil, err
+	}
+	rules, err := filterPipe(s.NoCgroup, len(spec.GPUs.UUIDs) > 0)
 	if err != nil {
 		return nil, nil, err
 	}
-	a := s.arguments(spec, pipes, os.Geteuid() == 0)
 	cmd = &exec.Cmd{
 		Path: a.source(s.program), Args: append([]string{"bwrap", "--seccomp", "3"}, a.list...),
 		Env: []string{}, Dir: "/", ExtraFiles: []*os.File{rules},

@@ -20,7 +20,7 @@ const (
 )
 
 // filter returns the seccomp program for a box.
-func filter(noCgroup bool) ([]unix.SockFilter, error) {
+func filter(noCgroup, cuda bool) ([]unix.SockFilter, error) {
 	arch, ok := map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64, "riscv64": unix.AUDIT_ARCH_RISCV64}[runtime.GOARCH]
 	if !ok {
 		return nil, fmt.Errorf("there is no system call filter for %s", runtime.GOARCH)
@@ -52,7 +52,10 @@ func filter(noCgroup bool) ([]unix.SockFilter, error) {
 	}
 	if noCgroup {
 		// These hold memory that belongs to no process, and so would go uncounted.
-		absent = append(absent, unix.SYS_MEMFD_CREATE, unix.SYS_SHMGET, unix.SYS_MSGGET)
+		absent = append(absent, unix.SYS_SHMGET, unix.SYS_MSGGET)
+		if !cuda { // which cannot start without it
+			absent = append(absent, unix.SYS_MEMFD_CREATE)
+		}
 	}
 	for _, call := range absent {
 		program = append(program, when(unix.BPF_JEQ, call, 1), fail(unix.ENOSYS))
@@ -71,8 +74,8 @@ func filter(noCgroup bool) ([]unix.SockFilter, error) {
 }
 
 // filterPipe returns a pipe from which the filter can be read.
-func filterPipe(noCgroup bool) (*os.File, error) {
-	program, err := filter(noCgroup)
+func filterPipe(noCgroup, cuda bool) (*os.File, error) {
+	program, err := filter(noCgroup, cuda)
 	if err != nil {
 		return nil, err
 	}

@@ -103,12 +103,17 @@ func (s *Sandbox) launch(ctx context.Context, spec sandbox.Spec, pipes string) (
 		Image: s.image, Entrypoint: []string{"/bin/sh", "-c", supervisor.Script}, WorkingDir: "/",
 		User: fmt.Sprintf("%d:%d", uid, gid), Hostname: "box", Labels: map[string]string{ownerLabel: s.engine.owner},
 		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
+		// CUDA's images ask for all GPUs, and get them where NVIDIA's runtime is the default.
+		Env: []string{"NVIDIA_VISIBLE_DEVICES=" + cmp.Or(strings.Join(spec.GPUs.UUIDs, ","), "void")},
 	}, settings, nil, nil, "")
 	if err != nil {
 		return p, err
 	}
 	c.id = created.ID
 	if err := c.client.ContainerStart(ctx, c.id, container.StartOptions{}); err != nil {
+		if len(spec.GPUs.UUIDs) > 0 {
+			err = fmt.Errorf("%w; for GPUs, Docker needs the NVIDIA Container Toolkit and a restart after installing it", err)
+		}
 		return p, err
 	}
 	started, err := c.client.ContainerInspect(ctx, c.id)
@@ -137,6 +142,9 @@ func (s *Sandbox) hostConfig(spec sandbox.Spec, pipes string) *container.HostCon
 		CgroupnsMode: container.CgroupnsModePrivate, IpcMode: container.IPCModePrivate,
 		LogConfig: container.LogConfig{Type: "none"}, Tmpfs: map[string]string{},
 		Resources: container.Resources{Memory: memory, MemorySwap: memory, PidsLimit: new(int64(tasks)), CpusetCpus: strings.Join(cpus, ",")},
+	}
+	if uuids := spec.GPUs.UUIDs; len(uuids) > 0 {
+		settings.DeviceRequests = []container.DeviceRequest{{Driver: "nvidia", DeviceIDs: uuids, Capabilities: [][]string{{"gpu", "compute", "utility"}}}}
 	}
 	mounts := append([]sandbox.Mount{{At: supervisor.PipeDir, Folder: pipes}}, spec.Mounts...)
 	if spec.Network {

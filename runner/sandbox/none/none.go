@@ -69,7 +69,8 @@ func (s *Sandbox) Open(ctx context.Context, spec sandbox.Spec) (sandbox.Box, err
 		b.dir = filepath.Join(s.dir, strconv.Itoa(slot))
 		b.lock, err = workspace.TryLock(b.dir+".lock", workspace.Exclusive)
 	}
-	for name, value := range host.Env(spec.Network, s.env, map[string]string{"TMPDIR": "/tmp"}, spec.Env) {
+	own := map[string]string{"TMPDIR": "/tmp", "CUDA_VISIBLE_DEVICES": strings.Join(spec.GPUs.UUIDs, ",")}
+	for name, value := range host.Env(spec.Network, s.env, own, spec.Env) {
 		if name == "TMPDIR" || strings.HasPrefix(value, "/") && host.Within(value, sandbox.BoxDir, "/ork") {
 			value = filepath.Join(b.dir, value)
 		}

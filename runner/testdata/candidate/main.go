@@ -40,6 +40,9 @@ func main() {
 	case "dial":
 		_, err := net.DialTimeout("tcp", arg, 5*time.Second)
 		fmt.Println(err == nil)
+	case "memfd":
+		_, err := unix.MemfdCreate("", 0)
+		fmt.Println(err == nil)
 	case "widen":
 		runtime.LockOSThread()
 		var set unix.CPUSet

@@ -1,0 +1,79 @@
+// Package gputest stands in for a machine with NVIDIA GPUs: an nvidia-smi on
+// PATH that answers from files, and plain files in place of the devices.
+package gputest
+
+import (
+	_ "embed"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"ork/runner/gpu"
+)
+
+//go:embed nvidia-smi.sh
+var script string
+
+// Machine is a stand-in. The fields of its i'th GPU are the files of Dir(i).
+// Beside those that --query-gpu has, "pids" lists its processes, and "lost", if
+// it is there, says that it has fallen off the bus.
+type Machine struct {
+	gpu.Host
+	t testing.TB
+}
+
+// UUID names the i'th GPU.
+func UUID(i int) string { return fmt.Sprintf("GPU-%d0c0ffee-dba7-029e-ce44-7b51417131df", i) }
+
+// New makes a machine with an idle GPU of each model. Their minor numbers run
+// the other way from their indexes.
+func New(t testing.TB, models ...string) *Machine {
+	m := &Machine{gpu.Host{Root: t.TempDir(), Timeout: time.Minute, Patience: time.Minute, Lag: 20 * time.Millisecond, Poll: time.Millisecond}, t}
+	m.Write("bin/nvidia-smi", script)
+	t.Setenv("PATH", filepath.Join(m.Root, "bin")+":"+os.Getenv("PATH"))
+	t.Setenv("CUDA_VISIBLE_DEVICES", "") // to have it restored
+	os.Unsetenv("CUDA_VISIBLE_DEVICES")
+	for _, name := range []string{"dev/shm/.keep", "dev/nvidiactl", "dev/nvidia-uvm", "dev/nvidia-uvm-tools", "sys/fs/cgroup/tasks"} {
+		m.Write(name, "")
+	}
+	m.Write("sys/module/nvidia/initstate", "live")
+	for i, model := range models {
+		minor := len(models) - 1 - i
+		m.Write(fmt.Sprint("dev/nvidia", minor), UUID(i))
+		m.Write(fmt.Sprintf("proc/driver/nvidia/gpus/0000:%da:00.0/information", i), fmt.Sprintf("Model: \t\t %s\nDevice Minor: \t %d", model, minor))
+		for field, value := range map[string]string{
+			"uuid": UUID(i), "index": fmt.Sprint(i), "name": model, "pci.bus_id": fmt.Sprintf("00000000:%dA:00.0", i),
+			"driver_version": "570.148.08", "memory.total": "81559", "clocks.max.sm": "1980", "clocks.max.memory": "2619",
+			"clocks.current.sm": "345", "clocks.current.memory": "2619", "utilization.gpu": "0", "pstate": "P0",
+			"temperature.gpu": "31", "ecc.errors.uncorrected.volatile.total": "0", "mig.mode.current": "Disabled", "pids": "",
+		} {
+			m.Set(i, field, value)
+		}
+	}
+	return m
+}
+
+// Dir holds the fields of the i'th GPU.
+func (m *Machine) Dir(i int) string { return filepath.Join(m.Root, "gpus", UUID(i)) }
+
+// Set changes a field of the i'th GPU.
+func (m *Machine) Set(i int, field, value string) {
+	m.Write(filepath.Join("gpus", UUID(i), field), value)
+}
+
+// Write puts a file under Root, in one step, that anyone may use.
+func (m *Machine) Write(name, text string) {
+	m.t.Helper()
+	path := filepath.Join(m.Root, name)
+	check := func(err error) {
+		if err != nil {
+			m.t.Fatal(err)
+		}
+	}
+	check(os.MkdirAll(filepath.Dir(path), 0o755))
+	check(os.WriteFile(path+".new", []byte(text+"\n"), 0o600))
+	check(os.Chmod(path+".new", 0o777))
+	check(os.Rename(path+".new", path))
+}
