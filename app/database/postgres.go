@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"strings"
 	"time"
@@ -17,6 +18,8 @@ import (
 const (
 	defaultConnections = 16
 	connectTimeout     = 5 * time.Second
+	// deadAfter ends a connection to a host that has vanished, as in a failover.
+	deadAfter = 20 * time.Second
 	// session stops a frozen process from holding a lock for ever, and has a
 	// statement see what was committed while its transaction waited for one.
 	// Poolers refuse these as parameters of the connection.
@@ -71,10 +74,17 @@ func parseURL(raw string) (*pgxpool.Config, error) {
 	if !parsed.Query().Has("pool_max_conns") {
 		config.MaxConns = defaultConnections
 	}
+	if config.MaxConns < 2 {
+		return nil, fmt.Errorf("%w: pool_max_conns must be at least 2, since one connection is kept for leases", ErrBadURL)
+	}
 	conn := config.ConnConfig
 	if conn.ConnectTimeout == 0 {
 		conn.ConnectTimeout = connectTimeout
 	}
+	conn.DialFunc = (&net.Dialer{
+		Timeout: conn.ConnectTimeout, Control: limitSilence,
+		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: deadAfter / 4, Interval: deadAfter / 4, Count: 3},
+	}).DialContext
 	if conn.RuntimeParams["application_name"] == "" {
 		conn.RuntimeParams["application_name"] = "ork"
 	}

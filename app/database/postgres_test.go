@@ -23,7 +23,7 @@ func TestBadURLsAreRefusedWithoutThePassword(t *testing.T) {
 		"postgres://u:1#hunter2@/db":                        "percent-encode",
 		"postgres://u:hunter2@h:port/db":                    "HOST:5432",
 		"postgres://u:hunter2@h/db?sslmode=perhaps":         "sslmode",
-		"postgres://h/db?password=hunter2&pool_max_conns=0": "pool_max_conns",
+		"postgres://h/db?password=hunter2&pool_max_conns=1": "pool_max_conns",
 	} {
 		_, err := database.OpenPostgres(t.Context(), raw)
 		if !errors.Is(err, database.ErrBadURL) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {

@@ -1,0 +1,6 @@
+package database
+
+import "syscall"
+
+// limitSilence leaves it to keep-alives.
+func limitSilence(string, string, syscall.RawConn) error { return nil }
