@@ -7,8 +7,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -112,6 +114,18 @@ func (b *Bot) unlessGone(ctx context.Context, ref queue.Repo, err error) error {
 	b.opts.Log.Info().Str("repo", ref.Owner+"/"+ref.Name).Msg("no longer installed")
 	b.drop(ctx, ref.ID)
 	return os.RemoveAll(b.mirrorDir(ref))
+}
+
+// Drop stops the work in the repositories that this replica has let go of.
+func (b *Bot) Drop(held func(repoID int64) bool) {
+	ctx, cancel := context.WithTimeout(b.life, 10*time.Second)
+	defer cancel()
+	b.mu.Lock()
+	ids := slices.Collect(maps.Keys(b.repos))
+	b.mu.Unlock()
+	for _, id := range slices.DeleteFunc(ids, held) {
+		b.drop(ctx, id)
+	}
 }
 
 func (b *Bot) drop(ctx context.Context, id int64) {

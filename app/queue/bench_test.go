@@ -86,7 +86,7 @@ func offer(b *testing.B, n, rate int, singly bool) load {
 	}
 	var handled atomic.Int64
 	all := make(chan bool)
-	q := open(b, b.TempDir(), funcs{
+	q := open(b, site{dir: b.TempDir()}, funcs{
 		func(context.Context, queue.Event) error {
 			if handled.Add(1) == int64(n) {
 				close(all)
@@ -154,7 +154,7 @@ func BenchmarkInstallation(b *testing.B) {
 	before := inUse()
 	events := make([]queue.Event, 1000)
 	stepped := make(chan bool, len(events))
-	q := open(b, b.TempDir(), funcs{
+	q := open(b, site{dir: b.TempDir()}, funcs{
 		func(context.Context, queue.Event) error { return nil },
 		func(context.Context, queue.Repo) (time.Duration, error) { stepped <- true; return time.Hour, nil },
 	})

@@ -45,9 +45,11 @@ type Rerun struct {
 	Sender string `json:"sender"`
 }
 
-// Handler does the work. Calls for one repository never overlap. Both methods
-// must be safe to repeat, since a call that a crash interrupts, or follows
-// closely, is made again.
+// Handler does the work. Calls for one repository never overlap, and go to one
+// replica until that has Drop called. Handle and Step must be safe to repeat,
+// since a call that a crash interrupts, or follows closely, is made again. They
+// must stop soon after their ctx ends: a replica that has lost the database has
+// only seconds before another takes over.
 //
 // A failed call is repeated after a back-off, or at the time that its error
 // names with a method RetryAt() time.Time. A wake cuts a Step's wait short.
@@ -59,4 +61,9 @@ type Handler interface {
 	// next Step follows after that long at the latest. After an error it is
 	// tried again until it succeeds.
 	Step(ctx context.Context, r Repo) (again time.Duration, err error)
+	// Drop must forget the repositories for which held is false, which this replica
+	// has just let go of. Their calls have returned, and their next holder waits for
+	// Drop unless the lease has run out. Calls for other repositories go on, but two
+	// of Drop never overlap. Stop lets go of all. On SQLite it is never called.
+	Drop(held func(repoID int64) bool)
 }

@@ -114,7 +114,7 @@ func (c *call) serve(ctx context.Context, listen, data string) (err error) {
 		App: settings.app, Pool: pool, Dir: filepath.Join(data, "repos"), Log: log,
 		Wake: func(ctx context.Context, r queue.Repo) error { return q.Wake(ctx, r) },
 	})
-	if q, err = queue.Open(ctx, data, b, log); err != nil {
+	if q, err = queue.Open(ctx, data, nil, b, log); err != nil {
 		return err
 	}
 	defer func() {
