@@ -177,7 +177,7 @@ func TestMain(m *testing.M) {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	r, err := New(Options{Dir: c.Dir, Sandbox: c.Sandbox})
+	r, err := New(Options{Dir: c.Dir, Sandbox: c.Sandbox, Hosts: []string{"unused.invalid"}})
 	if err != nil {
 		panic(err)
 	}
@@ -185,6 +185,7 @@ func TestMain(m *testing.M) {
 	b := &bench{image: c.Image, limits: usualLimits, trees: newStore()}
 	build := b.build("", b.tree("file", "built"), "mkdir -p ~/mod/v1; cp file ~/mod/v1; chmod -R a-w ~/mod")
 	p := b.script(c.Command, build)
+	p.Boxes[0].Hosts = r.opts.Hosts
 	_ = json.NewEncoder(os.Stdout).Encode(r.Run(ctx, Job{Version: Version, Builds: []plan.Build{build}, Pairs: []Pair{{p, p}}}, b.trees))
 }
 
@@ -286,9 +287,10 @@ func TestAnOrdinaryUser(t *testing.T) {
 				}
 			}
 			c := child{name, home, "", "cat ~/mod/v1/file; rm file; mkdir -p shut/in; chmod 0 shut/in shut"}
+			c.Command += `; grep -q "$(printf '0100007F:%04X' "${HTTP_PROXY##*:}")" /proc/net/tcp && echo " and served"`
 			_, wait := c.start(t, write(t, home, "ork", string(program)), user)
 			r := wait()
-			if len(r.Pairs) != 1 || r.Pairs[0].Outcomes[1]["run"].Stdout != "built" {
+			if len(r.Pairs) != 1 || r.Pairs[0].Outcomes[1]["run"].Stdout != "built and served\n" {
 				t.Errorf("got %+v", r)
 			}
 			if found := traces(t, home+"/runner")(); len(found) > 0 {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -27,6 +28,9 @@ var (
 	ErrNoRunner = errors.New("no runner")
 )
 
+// OfferError is a mistake in the data sets or hosts that New was given.
+type OfferError struct{ error }
+
 // DefaultCacheSize is Options.CacheSize where that is zero.
 const DefaultCacheSize = 10 << 30
 
@@ -38,6 +42,10 @@ type Options struct {
 	// what names an image and bubblewrap the rest.
 	Sandbox string
 	Labels  []string
+	// Data offers data sets: folders or files, by name.
+	Data map[string]string
+	// Hosts offers hosts to reach, each as HOST or HOST:PORT.
+	Hosts []string
 	// Hide lists folders that no box may see, such as the repository being
 	// measured. Dir is always hidden.
 	Hide []string
@@ -77,6 +85,14 @@ func New(opts Options) (*Runner, error) {
 	}
 	opts.Hide = append(slices.Clone(opts.Hide), opts.Dir)
 	opts.Dir, opts.gpus = dir, cmp.Or(opts.gpus, gpu.Local())
+	if opts.Hosts, err = parseHosts(opts.Hosts); err != nil {
+		return nil, &OfferError{err}
+	}
+	if opts.Data, err = resolveData(opts); err != nil {
+		return nil, &OfferError{err}
+	}
+	// A box that did not ask for a data set must not come upon it in a toolchain.
+	opts.Hide = slices.AppendSeq(opts.Hide, maps.Values(opts.Data))
 	r := &Runner{opts: opts, cpus: allowedCPUs(), cpuModel: cpuModel()}
 	if r.session, err = openSession(dir); err != nil {
 		return nil, fmt.Errorf("preparing the runner's folder: %w", err)
@@ -162,7 +178,7 @@ func (r *Runner) describe(info sandbox.Info, devices []gpu.Device) Machine {
 	return Machine{
 		Sandbox: info.Name, Accounting: info.Accounting, Pinned: info.Pins, Image: info.Image,
 		Platform: runtime.GOOS + "/" + runtime.GOARCH, CPU: r.cpuModel, CPUs: len(r.cpus), Labels: slices.Clone(r.opts.Labels),
-		GPUs: describeGPUs(devices),
+		GPUs: describeGPUs(devices), Data: slices.Sorted(maps.Keys(r.opts.Data)), Network: slices.Clone(r.opts.Hosts),
 	}
 }
 

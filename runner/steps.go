@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 
@@ -155,7 +156,10 @@ func (t *trial) box(ctx context.Context, name string) (sandbox.Box, error) {
 		return box, nil
 	}
 	b := t.spec(name)
-	spec := sandbox.Spec{Base: t.builds[b.Build].folder, Env: b.Env, Limits: b.Limits, Network: b.Network, GPUs: t.boxGPUs(ctx, b.GPUs)}
+	spec := sandbox.Spec{Base: t.builds[b.Build].folder, Env: map[string]string{}, Limits: b.Limits, Network: b.Network, GPUs: t.boxGPUs(ctx, b.GPUs)}
+	maps.Copy(spec.Env, b.Env)
+	t.showData(&spec, b.Data)
+	reachHosts(&spec, b.Hosts)
 	spec.CPUs = t.cpus[max(0, len(t.cpus)-b.Limits.CPUs):]
 	for _, m := range b.Mounts {
 		folder, err := t.mount(ctx, m.Tree)

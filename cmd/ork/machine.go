@@ -14,14 +14,17 @@ import (
 
 // machineFlags say how this machine runs trials.
 type machineFlags struct {
-	sandbox   string
-	labels    []string
-	cacheSize int64
+	sandbox         string
+	labels          []string
+	dataSets, hosts []string
+	cacheSize       int64
 }
 
 func (m *machineFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&m.sandbox, "sandbox", "", "bubblewrap, docker or none (default: docker for a goal with an image, else bubblewrap)")
 	cmd.Flags().StringSliceVar(&m.labels, "label", nil, "a label that this machine has, for goals that ask for one")
+	cmd.Flags().StringArrayVar(&m.dataSets, "data-set", nil, "offer a folder or file, as `NAME=PATH`, to goals that ask for it in runner.data")
+	cmd.Flags().StringSliceVar(&m.hosts, "allow-host", nil, "offer `HOST[:PORT]` (default port 443) to goals that ask for it in runner.network")
 	m.cacheSize = runner.DefaultCacheSize
 	cmd.Flags().Var((*sizeFlag)(&m.cacheSize), "cache-size", "how much of builds and cases to keep between jobs")
 }
@@ -31,7 +34,24 @@ func (m *machineFlags) open(dir string, hide ...string) (*runner.Runner, error) 
 	if !slices.Contains([]string{"", "bubblewrap", "docker", "none"}, m.sandbox) {
 		return nil, refuse("there is no sandbox %q; use bubblewrap, docker or none", m.sandbox)
 	}
-	return runner.New(runner.Options{Dir: dir, Sandbox: m.sandbox, Labels: m.labels, Hide: hide, CacheSize: m.cacheSize})
+	data := map[string]string{}
+	for _, set := range m.dataSets {
+		name, path, _ := strings.Cut(set, "=")
+		switch {
+		case path == "":
+			return nil, refuse("--data-set %s lacks a name or a path; write it like --data-set corpus=/srv/corpus", set)
+		case data[name] != "":
+			return nil, refuse("--data-set names %q twice; give each data set a name of its own", name)
+		}
+		data[name] = path
+	}
+	r, err := runner.New(runner.Options{
+		Dir: dir, Sandbox: m.sandbox, Labels: m.labels, Data: data, Hosts: m.hosts, Hide: hide, CacheSize: m.cacheSize,
+	})
+	if _, mistake := errors.AsType[*runner.OfferError](err); mistake {
+		return nil, refuse("%w", err)
+	}
+	return r, err
 }
 
 // sizeFlag is a number of bytes, written as in the config.

@@ -197,12 +197,9 @@ func (p *parser) runner(f field, r *Runner) {
 		case "labels":
 			r.Labels = p.words(e, "[gpu, large]")
 		case "data":
-			r.Data = p.words(e, "[corpus]")
+			r.Data = p.dataSets(e)
 		case "network":
-			if _, isSwitch := truth(e.Value); isSwitch {
-				p.wrong(e, "a list of hosts, or left out for none", "[api.example.com]")
-			}
-			r.Network = p.words(e, "[api.example.com]")
+			r.Network = p.hosts(e)
 		case "image":
 			r.Image = p.word(e, `"golang:1.26"`)
 		case "gpus":

@@ -39,9 +39,9 @@ func list(t *testing.T, m *gputest.Machine) []gpu.Device {
 	return devices
 }
 
-func acquire(t *testing.T, m *gputest.Machine, n int) *gpu.Lease {
+func acquire(t *testing.T, m *gputest.Machine) *gpu.Lease {
 	t.Helper()
-	lease, err := m.Acquire(t.Context(), list(t, m), n, func(why string) { t.Fatal("waiting: ", why) })
+	lease, err := m.Acquire(t.Context(), list(t, m), 1, func(why string) { t.Fatal("waiting: ", why) })
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -108,13 +108,13 @@ func TestListHonoursCUDAVisibleDevices(t *testing.T) {
 func TestAGPUIsLentOnce(t *testing.T) {
 	m := gputest.New(t, "A", "A", "A")
 	m.Set(0, "pids", "4242")
-	first := acquire(t, m, 1)
+	first := acquire(t, m)
 	if got := indexes(first.Devices()); got != "1" {
 		t.Fatalf("got %q, want the first that is idle", got)
 	}
 	m.Patience = 0 // which does not bound the wait for a job of ork's
 	both, err := m.Acquire(t.Context(), list(t, m), 2, func(string) {
-		acquire(t, m, 1).Release() // a job that waits holds nothing
+		acquire(t, m).Release() // a job that waits holds nothing
 		first.Release()
 	})
 	if err != nil || indexes(both.Devices()) != "12" {
@@ -130,7 +130,7 @@ func TestAGPUIsLentOnce(t *testing.T) {
 
 func TestWaitingForAnotherProgramIsBounded(t *testing.T) {
 	m := gputest.New(t, "A")
-	lease := acquire(t, m, 1)
+	lease := acquire(t, m)
 	m.Set(0, "pids", "4242")
 	var said string
 	wantError(t, lease.AwaitIdle(t.Context(), func(why string) { said = why; m.Set(0, "pids", "") }), "")
@@ -174,7 +174,7 @@ func TestCheck(t *testing.T) {
 			if link := filepath.Join(m.Root, "proc/self/ns/pid"); c.onHost {
 				wantError(t, errors.Join(os.MkdirAll(filepath.Dir(link), 0o755), os.Symlink("pid:[4026531836]", link)), "")
 			}
-			lease := acquire(t, m, 1)
+			lease := acquire(t, m)
 			m.Set(0, "clocks.current.sm", "1755")
 			m.Write("hook", strings.ReplaceAll(c.hook, "$0", gputest.UUID(0)))
 			clocks, err := lease.Check(t.Context())

@@ -57,6 +57,10 @@ type Spec struct {
 	Network bool
 	CPUs    []int // to pin the box to; optional
 	GPUs    GPUs
+	// Services are served from when the box opens until it stops.
+	Services []Service
+	// Certificates shows the host's roots of trust, as Network does. An image has its own.
+	Certificates bool
 }
 
 // GPUs are those that a box may use.
@@ -66,9 +70,10 @@ type GPUs struct {
 	Files func() ([]gpu.File, error)
 }
 
-// Mount shows a folder of the host, read-only.
+// Mount shows a folder or file of the host, read-only.
 type Mount struct {
 	At, Folder string
+	Large      bool // so a sandbox that cannot mount must link to it, not copy it
 }
 
 // Box is an open sandbox. Its methods are for one goroutine.

@@ -7,7 +7,10 @@ import (
 	"os"
 	"path"
 	"syscall"
+
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // unprivileged is an id that distributions reserve and give to no account.
@@ -21,6 +24,24 @@ func BoxUser() (uid, gid int) {
 		return unprivileged, unprivileged
 	}
 	return os.Geteuid(), os.Getegid()
+}
+
+// BoxCanRead reports whether the BoxUser may read a file, or enter and list a folder.
+func BoxCanRead(path string, info fs.FileInfo) bool {
+	need := fs.FileMode(unix.R_OK)
+	if info.IsDir() {
+		need |= unix.X_OK
+	}
+	if os.Geteuid() != 0 {
+		return unix.Access(path, uint32(need)) == nil
+	}
+	switch owner := info.Sys().(*syscall.Stat_t); {
+	case owner.Uid == unprivileged:
+		need <<= 6
+	case owner.Gid == unprivileged:
+		need <<= 3
+	}
+	return info.Mode()&need == need
 }
 
 // Give makes a file the BoxUser's, by way of a function such as os.File.Chown.

@@ -18,7 +18,7 @@ goals:
       wall: {improve: 2%}
       memory: {guard: 10%}
     runner: {labels: [gpu], image: "golang:1.26", gpus: 1, cpus: 2, memory: 4GiB, timeout: 90s,
-      data: corpus, network: [api.example.com], processes: 64, disk: 2GB, output: 1m, build_timeout: 1h}
+      data: corpus, network: ["API.example.com:443"], processes: 64, disk: 2GB, output: 1m, build_timeout: 1h}
     proposer: {model: anthropic/NAME}
     merge: auto
     people: require

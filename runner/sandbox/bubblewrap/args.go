@@ -122,15 +122,20 @@ func (s *Sandbox) arguments(spec sandbox.Spec, pipes string, staging bool) *argu
 	a.show(s.view.Toolchains, s.view.Hidden)
 
 	own := []string{"passwd", "group"}
+	var optional []string
+	if spec.Network || spec.Certificates {
+		optional = certificates()
+	}
 	if spec.Network {
-		for _, path := range append(networkEtc(), host.NetworkFiles(s.Hide)...) {
-			if _, err := os.Stat(path); err == nil && !host.Within(path, a.shown...) {
-				a.show([]string{path}, private)
-			}
-		}
+		optional = slices.Concat(optional, networkEtc(), host.NetworkFiles(s.Hide))
 	} else {
 		a.add("--unshare-net")
 		own = append(own, "hosts")
+	}
+	for _, path := range optional {
+		if _, err := os.Stat(path); err == nil && !host.Within(path, a.shown...) {
+			a.show([]string{path}, private)
+		}
 	}
 	for _, name := range own {
 		a.add("--ro-bind", a.source(filepath.Join(s.Scratch, name)), "/etc/"+name)
@@ -151,10 +156,13 @@ func (s *Sandbox) arguments(spec sandbox.Spec, pipes string, staging bool) *argu
 
 func (s *Sandbox) overlays(spec sandbox.Spec) bool { return spec.Base != "" && !s.NoOverlay }
 
-// networkEtc are the settings and certificates that reaching a registry takes.
+// networkEtc are the settings that reaching a registry takes.
 func networkEtc() []string {
+	return []string{"/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/services", "/etc/pip.conf"}
+}
+
+func certificates() []string {
 	return []string{
-		"/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/services", "/etc/pip.conf",
 		"/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/openssl.cnf", "/etc/ca-certificates",
 		"/etc/pki/ca-trust", "/etc/pki/tls/certs", "/etc/pki/tls/cert.pem",
 	}

@@ -155,7 +155,10 @@ func (s *Sandbox) hostConfig(spec sandbox.Spec, pipes string) *container.HostCon
 		}
 	}
 	for _, m := range mounts {
-		settings.Mounts = append(settings.Mounts, mount.Mount{Type: mount.TypeBind, Source: m.Folder, Target: m.At, ReadOnly: true})
+		settings.Mounts = append(settings.Mounts, mount.Mount{
+			Type: mount.TypeBind, Source: m.Folder, Target: m.At, ReadOnly: true,
+			BindOptions: &mount.BindOptions{NonRecursive: true}, // engines before 25 leave mounts within it writable
+		})
 	}
 	return settings
 }

@@ -37,6 +37,7 @@ type box struct {
 	stopped  context.Context
 	stop     context.CancelFunc
 	running  sync.WaitGroup
+	services []func() // each stops one
 }
 
 func (b *box) Start(c sandbox.Command) <-chan sandbox.Exit {
@@ -51,6 +52,9 @@ func (b *box) Start(c sandbox.Command) <-chan sandbox.Exit {
 func (b *box) Stop() {
 	b.stop()
 	b.running.Wait()
+	for _, stop := range b.services {
+		stop()
+	}
 }
 
 func (b *box) Files(path string, use func(workspace.Place) error) error {

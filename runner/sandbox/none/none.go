@@ -5,6 +5,8 @@ package none
 import (
 	"context"
 	"errors"
+	"maps"
+	"net"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -70,6 +72,14 @@ func (s *Sandbox) Open(ctx context.Context, spec sandbox.Spec) (sandbox.Box, err
 		b.lock, err = workspace.TryLock(b.dir+".lock", workspace.Exclusive)
 	}
 	own := map[string]string{"TMPDIR": "/tmp", "CUDA_VISIBLE_DEVICES": strings.Join(spec.GPUs.UUIDs, ",")}
+	for _, service := range spec.Services {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, errors.Join(err, b.Close())
+		}
+		b.services = append(b.services, service.Serve(listener))
+		maps.Copy(own, service.Env(listener.Addr().String()))
+	}
 	for name, value := range host.Env(spec.Network, s.env, own, spec.Env) {
 		if name == "TMPDIR" || strings.HasPrefix(value, "/") && host.Within(value, sandbox.BoxDir, "/ork") {
 			value = filepath.Join(b.dir, value)
@@ -101,10 +111,13 @@ func (b *box) fill(ctx context.Context, spec sandbox.Spec) (err error) {
 		return err
 	}
 	for _, m := range append([]sandbox.Mount{{At: sandbox.BoxDir, Folder: spec.Base}}, spec.Mounts...) {
-		if m.Folder != "" {
-			if err := workspace.Clone(ctx, m.Folder, workspace.Place{Root: b.root, Path: m.At[1:]}, immutable); err != nil {
-				return err
-			}
+		if at := m.At[1:]; m.Large {
+			err = errors.Join(b.root.MkdirAll(filepath.Dir(at), 0o755), b.root.Symlink(m.Folder, at))
+		} else if m.Folder != "" {
+			err = workspace.Clone(ctx, m.Folder, workspace.Place{Root: b.root, Path: at}, immutable)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	b.exempted.Store(workspace.Size(b.dir))

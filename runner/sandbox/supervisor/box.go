@@ -22,15 +22,16 @@ const interval = 10 * time.Millisecond
 
 // box belongs to the goroutine serve once it is open.
 type box struct {
-	spec    sandbox.Spec
-	process Process
-	pipes   string
-	control *os.File
-	reports chan report
-	calls   chan func()
-	roots   map[string]*os.Root
-	weight  *os.File
-	gauges  gauges
+	spec     sandbox.Spec
+	process  Process
+	pipes    string
+	control  *os.File
+	reports  chan report
+	calls    chan func()
+	roots    map[string]*os.Root
+	weight   *os.File
+	gauges   gauges
+	services []func() // each stops one
 
 	started int
 	running map[string]*command
@@ -45,7 +46,10 @@ func (b *box) Start(c sandbox.Command) <-chan sandbox.Exit {
 	return done
 }
 
-func (b *box) Stop() { b.call(func() { b.endAll("") }) }
+func (b *box) Stop() {
+	b.call(func() { b.endAll("") })
+	b.stopServices()
+}
 
 func (b *box) Files(path string, use func(workspace.Place) error) (err error) {
 	b.call(func() { err = b.files(path, use) })

@@ -240,6 +240,9 @@ func (b *box) prepare(ctx context.Context) error {
 	if err := b.awaitSync(ctx); err != nil {
 		return err
 	}
+	if err := b.startServices(ctx); err != nil {
+		return err
+	}
 	if b.spec.Base == "" || b.process.Copy {
 		err := b.files(sandbox.BoxDir, func(p workspace.Place) error {
 			if b.spec.Base != "" {
@@ -286,6 +289,7 @@ func (b *box) ballast(ctx context.Context) error {
 
 // release undoes Open, however far it got.
 func (b *box) release() error {
+	b.stopServices()
 	b.control.Close()
 	b.weight.Close()
 	b.gauges.close()

@@ -3,12 +3,14 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
 	"os/signal"
 	"runtime"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -40,6 +42,10 @@ func main() {
 	case "dial":
 		_, err := net.DialTimeout("tcp", arg, 5*time.Second)
 		fmt.Println(err == nil)
+	case "tunnel": // and print the proxy's answer, and the host's
+		c, _ := net.Dial("tcp", strings.TrimPrefix(os.Getenv("HTTPS_PROXY"), "http://"))
+		fmt.Fprintf(c, "CONNECT %s HTTP/1.1\r\nHost: %[1]s\r\n\r\nGET / HTTP/1.0\r\n\r\n", arg)
+		io.Copy(os.Stdout, c)
 	case "memfd":
 		_, err := unix.MemfdCreate("", 0)
 		fmt.Println(err == nil)

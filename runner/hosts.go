@@ -1,0 +1,31 @@
+package runner
+
+import (
+	"fmt"
+	"slices"
+
+	"ork/recipes/plan"
+	"ork/runner/proxy"
+	"ork/runner/sandbox"
+)
+
+// parseHosts writes the hosts on offer as goals' hosts are written.
+func parseHosts(given []string) ([]string, error) {
+	var hosts []string
+	for _, text := range given {
+		host, ok := plan.ParseHost(text)
+		if !ok {
+			return nil, fmt.Errorf("%q cannot be allowed as a host; write HOST or HOST:PORT, with no scheme, path or wildcard", text)
+		}
+		hosts = append(hosts, host)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(hosts))), nil
+}
+
+// reachHosts gives a box a proxy to some hosts.
+func reachHosts(spec *sandbox.Spec, hosts []string) {
+	if len(hosts) > 0 {
+		p := proxy.New(hosts)
+		spec.Services, spec.Certificates = append(spec.Services, sandbox.Service{Handler: p, Env: p.Env}), true
+	}
+}
