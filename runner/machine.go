@@ -111,6 +111,12 @@ func (m Machine) For(needs Needs) Machine {
 	return m
 }
 
+// Describing is an error that means "not yet": a pool has had to ask a runner
+// what it is, and can say once this job is done.
+type Describing struct{ Job string }
+
+func (*Describing) Error() string { return "no runner has described itself yet" }
+
 // NoneOffers returns an ErrNoRunner that names what Lacks found.
 func NoneOffers(lacks []string) error {
 	return fmt.Errorf("%w offers %s", ErrNoRunner, strings.Join(lacks, " or "))

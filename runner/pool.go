@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"sync"
+
+	"ork/recipes/tree"
 )
 
 // Status is how far a job has come.
@@ -53,7 +55,7 @@ func (p *Pool) Machine(ctx context.Context, needs Needs) (Machine, error) {
 func (p *Pool) Width(context.Context, Needs) (int, error) { return 1, nil }
 
 // Submit queues a job, unless one with its id is known. The job outlives ctx.
-func (p *Pool) Submit(ctx context.Context, job Job, trees Trees) error {
+func (p *Pool) Submit(ctx context.Context, job Job, trees tree.Set) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch {

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"testing"
@@ -27,7 +28,7 @@ func (b poolBench) submit(id, then string) {
 	ctx, cancel := context.WithCancel(b.Context())
 	defer cancel()
 	job := Job{Version: Version, ID: id, Pairs: []Pair{{b.script("printf " + id + " >>" + b.log), b.script(then)}}}
-	if err := b.pool.Submit(ctx, job, b.trees); err != nil {
+	if err := b.pool.Submit(ctx, job, maps.Clone(b.trees.trees)); err != nil {
 		b.Fatal(err)
 	}
 }
@@ -94,7 +95,7 @@ func TestPoolCancelsAndCloses(t *testing.T) {
 	if err := b.pool.Close(); err != nil || len(b.result("c", Done).Pairs) != 1 || len(b.result("d", Done).Pairs) != 0 || len(b.done) != 4 {
 		t.Errorf("closing: %v", err)
 	}
-	if b.pool.Submit(t.Context(), Job{ID: "e"}, b.trees) == nil {
+	if b.pool.Submit(t.Context(), Job{ID: "e"}, nil) == nil {
 		t.Error("a closed pool took a job")
 	}
 }

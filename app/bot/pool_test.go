@@ -45,7 +45,9 @@ func (p *pool) Machine(context.Context, runner.Needs) (runner.Machine, error) {
 	return runner.Machine{Sandbox: "bubblewrap", Accounting: "cgroup", Platform: "linux/amd64", CPU: "A CPU", CPUs: 2}, nil
 }
 
-func (p *pool) Submit(_ context.Context, job runner.Job, trees runner.Trees) error {
+func (p *pool) Width(context.Context, runner.Needs) (int, error) { return 1, nil }
+
+func (p *pool) Submit(_ context.Context, job runner.Job, trees tree.Set) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	result := runner.Result{Version: runner.Version, ID: job.ID, Elapsed: time.Second}
@@ -55,7 +57,7 @@ func (p *pool) Submit(_ context.Context, job runner.Job, trees runner.Trees) err
 	for _, pair := range job.Pairs {
 		got := runner.PairResult{Elapsed: time.Millisecond}
 		for i, trial := range pair {
-			got.Outcomes[i] = p.try(job, trees.(tree.Set), trial)
+			got.Outcomes[i] = p.try(job, trees, trial)
 		}
 		result.Pairs = append(result.Pairs, got)
 	}

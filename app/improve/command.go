@@ -51,7 +51,10 @@ func (im *Improver) runCommand(ctx context.Context, s *search, p *Progress) (fin
 		return finding{aborted: true, note: fmt.Sprintf("the proposer was interrupted %d times", mostJobs)}, measure.Wait{}, nil
 	}
 
-	if _, err := im.Pool.Machine(ctx, measure.Needs(s.goal)); errors.Is(err, runner.ErrNoRunner) || errors.Is(err, runner.ErrNoSandbox) {
+	_, err = im.Pool.Machine(ctx, measure.Needs(s.goal))
+	if describing, ok := errors.AsType[*runner.Describing](err); ok {
+		return finding{}, measure.Wait{Job: describing.Job}, nil
+	} else if errors.Is(err, runner.ErrNoRunner) || errors.Is(err, runner.ErrNoSandbox) {
 		return finding{aborted: true, note: err.Error()}, measure.Wait{}, nil
 	} else if err != nil {
 		return finding{}, measure.Wait{}, err
@@ -70,7 +73,7 @@ func (im *Improver) runCommand(ctx context.Context, s *search, p *Progress) (fin
 	if err != nil {
 		return finding{}, measure.Wait{}, err
 	}
-	job.ID = jobID(p.Iteration)
+	job.ID, job.Needs, job.Background = jobID(p.Iteration), measure.Needs(s.goal), true
 	return finding{}, measure.Wait{Job: job.ID}, im.Pool.Submit(ctx, job, trees)
 }
 

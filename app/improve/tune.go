@@ -130,7 +130,7 @@ func (s *search) experiment(it ledger.Iteration, st setting, cases int) *measure
 	files := tree.New(append(s.base.Files.Filter(func(path string) bool { return path != changed.Path }), changed)...)
 	s.trials[st.name()] = &measure.Experiment{
 		Rules: s.rules, Goal: s.goal, Base: s.base, Head: measure.Side{Files: files}, Aim: gate.Improve,
-		Purpose: ledger.ForSearch, Subject: it.Name() + " " + st.name(), Trials: max(searchTrials, 2*searchRounds*cases),
+		Purpose: ledger.ForSearch, Subject: it.Name() + " " + st.name(), Trials: max(searchTrials, 2*searchRounds*cases), Background: true,
 	}
 	return s.trials[st.name()]
 }

@@ -197,7 +197,7 @@ func (r *round) totalExperiment(ctx context.Context, total ledger.Total) (*measu
 	}
 	r.totals[r.name] = &measure.Experiment{
 		Rules: rules, Goal: goal, Base: measure.Side{Commit: total.Start, Files: start}, Head: measure.Side{Commit: total.Head, Files: rules.Files},
-		Aim: gate.Improve, Purpose: ledger.ForReserve, TrustSetup: true, Subject: "the total",
+		Aim: gate.Improve, Purpose: ledger.ForReserve, TrustSetup: true, Subject: "the total", Background: true,
 	}
 	return r.totals[r.name], nil
 }

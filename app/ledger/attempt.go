@@ -76,6 +76,9 @@ func (a *Attempt) DeriveKey() string {
 		a.Goal, string(a.Purpose), string(c.Base), string(c.Head), string(c.Verifier), string(c.Cases), c.Goal,
 		string(a.Design.Correctness), m.Sandbox, m.Platform, m.Image,
 	}
+	if gpu := m.Class().GPU; gpu != "" {
+		parts = append(parts, gpu)
+	}
 	for _, claim := range a.Design.Claims {
 		parts = append(parts, fmt.Sprintf("%s %s %s %t %x %t", claim.Metric, claim.Aim, claim.Kind, claim.Higher, claim.Margin, claim.Absolute))
 	}

@@ -34,6 +34,8 @@ type Event struct {
 	// Seconds is a batch's allowance, or the time that its results took.
 	Seconds float64         `json:"seconds,omitempty"`
 	Machine *runner.Machine `json:"machine,omitempty"`
+	// Others are the further machines of a batch that was dealt out.
+	Others []runner.Machine `json:"others,omitempty"`
 	// Halt is set on results that end the attempt whatever the trials show.
 	Halt *Halt `json:"halt,omitempty"`
 
@@ -61,6 +63,9 @@ type Pair struct {
 	Head      *Trial  `json:"head,omitempty"`
 	Void      string  `json:"void,omitempty"`
 	Seconds   float64 `json:"seconds,omitempty"`
+
+	Runner string          `json:"runner,omitempty"`
+	Clocks []runner.Clocks `json:"clocks,omitempty"`
 }
 
 // Trial is the raw result of one case on one side.

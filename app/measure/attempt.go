@@ -40,6 +40,10 @@ type attempt struct {
 	halt    *ledger.Halt
 	verdict *gate.Verdict
 	halts   int // chancy ones, so far
+	// stranded is set if no runner took up the last batch.
+	stranded bool
+	// inexact is set once pairs have run on a machine with no cgroup.
+	inexact bool
 
 	allowed, used ledger.Budget
 	pace          float64 // seconds a pair, in the last batch
@@ -79,7 +83,7 @@ func (a *attempt) apply(event ledger.Event) error {
 	a.events++
 	switch event.Kind {
 	case ledger.Batch:
-		a.batch = &event
+		a.batch, a.stranded = &event, false
 	case ledger.Results:
 		return a.addResults(event)
 	case ledger.Lost:
@@ -92,7 +96,7 @@ func (a *attempt) apply(event ledger.Event) error {
 		if event.OutOfBudget {
 			a.gate.Stop()
 		}
-		a.verdict = event.Verdict
+		a.verdict, a.stranded = event.Verdict, false
 	case ledger.Rerun:
 		if a.halt == nil { // after a halt, the first budget is still unspent
 			a.gate.Rerun()
@@ -152,6 +156,10 @@ func (a *attempt) addResults(event ledger.Event) error {
 	}
 	if seconds > 0 {
 		a.pace = seconds / float64(len(pairs))
+	}
+	a.stranded = len(pairs) == 0 && event.Halt == nil
+	if event.Machine != nil && len(pairs) > 0 {
+		a.inexact = a.inexact || slices.ContainsFunc(append(event.Others, *event.Machine), lacksCgroup)
 	}
 	a.used.Trials += 2 * len(pairs)
 	a.used.Seconds += event.Seconds

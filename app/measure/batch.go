@@ -19,30 +19,26 @@ import (
 	"ork/runner"
 )
 
-// Bounds on the pairs in a batch. The first is small because a lost batch is
-// charged in full, and nothing is known yet of how long a pair takes.
-const (
-	firstBatch = 16
-	mostBatch  = 256
-)
-
 // dispatch writes down the next batch and submits it.
 func (m *Measurer) dispatch(ctx context.Context, e *Experiment, a *attempt) (Wait, error) {
 	if wait, err := m.Capped(ctx, e.Rules.Config.Budget); err != nil || !wait.Done() {
 		return wait, err
 	}
-	batch := ledger.Event{Kind: ledger.Batch, Job: fmt.Sprintf("%s-%08x", a.Key, rand.Uint32()), Seconds: m.opts.Batch.Seconds()}
-	if a.allowed.Seconds > 0 {
-		batch.Seconds = min(batch.Seconds, a.allowed.Seconds-a.used.Seconds)
+	needs := e.needsLike(a.Machine)
+	runners, err := m.pool.Width(ctx, needs)
+	if err != nil {
+		return Wait{}, err
 	}
-	for i, slot := range m.nextSlots(a) {
+	size := m.sizeBatch(a, runners)
+	batch := ledger.Event{Kind: ledger.Batch, Job: fmt.Sprintf("%s-%08x", a.Key, rand.Uint32()), Seconds: size.seconds}
+	for i, slot := range a.gate.Ahead(size.least, size.most) {
 		batch.Pairs = append(batch.Pairs, a.schedule(slot, i))
 	}
 	if err := m.record(ctx, a, batch, func(tx *ledger.Tx) error { return tx.Charge(m.Now(), batch.Seconds) }); err != nil {
 		return Wait{}, err
 	}
 	job, trees := e.job(batch)
-	job.Timed = timed(a.Design)
+	job.Timed, job.Needs, job.Background, job.Share = timed(a.Design), needs, e.Background, size.share
 	m.waiting[a.Key] = e
 	return Wait{Job: job.ID}, m.pool.Submit(ctx, job, trees)
 }
@@ -78,24 +74,6 @@ func (m *Measurer) Capped(ctx context.Context, budget config.DailyBudget) (Wait,
 	}
 	const day = 24 * time.Hour
 	return Wait{Until: m.Now().Truncate(day).Add(day)}, nil
-}
-
-func (m *Measurer) nextSlots(a *attempt) []gate.Slot {
-	most := firstBatch
-	if a.pace > 0 {
-		most = 1 + int(min(m.opts.Batch.Seconds()/a.pace, mostBatch))
-	}
-	if !timed(a.Design) {
-		most *= max(1, a.Machine.CPUs)
-	}
-	most = min(most, mostBatch)
-	if a.allowed.Trials > 0 {
-		most = min(most, (a.allowed.Trials-a.used.Trials)/2)
-	}
-	if m.opts.Fill && a.pace > 0 {
-		return a.gate.Ahead(most/2, most)
-	}
-	return a.gate.Next(most)
 }
 
 // job plans a batch, and gathers the only trees that its runner may ask for.
@@ -152,7 +130,10 @@ func (m *Measurer) collect(ctx context.Context, e *Experiment, a *attempt) (Wait
 }
 
 func (e *Experiment) readResult(batch ledger.Event, result runner.Result) (ledger.Event, error) {
-	event := ledger.Event{Kind: ledger.Results, Job: batch.Job, Seconds: result.Elapsed.Seconds(), Machine: &result.Machine}
+	event := ledger.Event{Kind: ledger.Results, Job: batch.Job, Seconds: result.Elapsed.Seconds(), Others: result.Others}
+	if result.Machine.Platform != "" { // or else no machine took it up
+		event.Machine = &result.Machine
+	}
 	if result.FailedBuild != nil {
 		event.Halt = e.stage.halt(*result.FailedBuild)
 	} else if result.Error != "" {
@@ -163,7 +144,7 @@ func (e *Experiment) readResult(batch ledger.Event, result runner.Result) (ledge
 	}
 	for i, got := range result.Pairs {
 		p := batch.Pairs[i]
-		p.Void, p.Seconds = got.Void, got.Elapsed.Seconds()
+		p.Void, p.Seconds, p.Runner, p.Clocks = got.Void, got.Elapsed.Seconds(), got.Runner, got.Clocks
 		if p.Void == "" {
 			if p.HeadFirst {
 				slices.Reverse(got.Outcomes[:])

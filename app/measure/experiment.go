@@ -44,6 +44,8 @@ type Experiment struct {
 	Subject, Change string
 	// Trials, if set, replaces the goal's budget of trials.
 	Trials int
+	// Background marks ork's own work, which waits for people's.
+	Background bool
 
 	stage *stage
 	key   string // of its attempt, once known

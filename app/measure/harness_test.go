@@ -143,13 +143,16 @@ type pool struct {
 	after  func(runner.Job, *runner.Result)
 	// stuck keeps jobs pending until they are cancelled.
 	stuck bool
+	width int
 }
 
 func (*pool) Machine(context.Context, runner.Needs) (runner.Machine, error) {
 	return runner.Machine{Sandbox: "bubblewrap", Accounting: "cgroup", Platform: "linux/amd64", CPUs: 2}, nil
 }
 
-func (p *pool) Submit(_ context.Context, job runner.Job, trees runner.Trees) error {
+func (p *pool) Width(context.Context, runner.Needs) (int, error) { return max(p.width, 1), nil }
+
+func (p *pool) Submit(_ context.Context, job runner.Job, trees tree.Set) error {
 	if p.before != nil {
 		p.before(job, trees)
 	}

@@ -14,14 +14,16 @@ import (
 	"ork/app/ledger"
 	"ork/checks/gate"
 	"ork/checks/report"
-	"ork/recipes/plan"
+	"ork/recipes/tree"
 	"ork/runner"
 )
 
 // Pool runs jobs. Submit is idempotent by job id.
 type Pool interface {
 	Machine(ctx context.Context, needs runner.Needs) (runner.Machine, error)
-	Submit(ctx context.Context, job runner.Job, trees runner.Trees) error
+	// Width is how many runners could share a job now.
+	Width(ctx context.Context, needs runner.Needs) (int, error)
+	Submit(ctx context.Context, job runner.Job, trees tree.Set) error
 	Result(ctx context.Context, id string) (runner.Result, runner.Status, error)
 	Cancel(ctx context.Context, id string) error
 	// Forget lets the pool drop a result that is now in the ledger.
@@ -44,6 +46,11 @@ type Options struct {
 	// Fill pads batches of cheap pairs to that length. It suits a ledger whose
 	// every write is a push, at the price of a few trials past the verdict.
 	Fill bool
+	// Roving suits a pool whose runners come and go. A question then keeps the
+	// class of machine that it began on, and its verdict, whoever is online.
+	Roving bool
+	// Concluded, if set, hears of each verdict that is written down.
+	Concluded func(ledger.Purpose, gate.Verdict)
 	// Now and Draw default to the clock and to chance.
 	Now  func() time.Time
 	Draw func() uint64
@@ -80,10 +87,11 @@ func New(l *ledger.Ledger, pool Pool, opts Options) *Measurer {
 func (m *Measurer) Step(ctx context.Context, e *Experiment) (report.Goal, Wait, error) {
 	for {
 		a, err := m.open(ctx, e)
-		if errors.Is(err, runner.ErrNoRunner) || errors.Is(err, runner.ErrNoSandbox) {
-			return report.Settled(e.Goal.Name, gate.Unmeasured, gate.NoRunner, err.Error()), Wait{}, nil
-		} else if err != nil {
-			return report.Goal{}, Wait{}, err
+		if err == nil && a.stranded && m.opts.Roving {
+			a, err = m.replace(ctx, e, a)
+		}
+		if err != nil {
+			return unplaced(e, err)
 		}
 		if a.verdict != nil {
 			return a.report(), Wait{}, nil
@@ -117,7 +125,11 @@ func (m *Measurer) advance(ctx context.Context, e *Experiment, a *attempt) (Wait
 // open returns the experiment's attempt, writing it down first if it is new.
 func (m *Measurer) open(ctx context.Context, e *Experiment) (*attempt, error) {
 	if e.key == "" {
-		if err := m.begin(ctx, e); err != nil {
+		header, err := m.place(ctx, e)
+		if err == nil {
+			err = m.begin(ctx, e, header)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -140,68 +152,13 @@ func (m *Measurer) open(ctx context.Context, e *Experiment) (*attempt, error) {
 	return a, nil
 }
 
-func (m *Measurer) begin(ctx context.Context, e *Experiment) error {
-	header, err := m.describe(ctx, e)
-	if err != nil {
-		return err
-	}
-	var key string
-	err = m.ledger.Append(ctx, func(tx *ledger.Tx) error {
-		a, known, err := e.find(tx.View, header)
-		if key = a.Key; known || err != nil {
-			return err
-		}
-		a.Design.Shuffle = m.opts.Draw() >> 11 // JSON readers keep 53 bits
-		if err := enter(tx, e, &a); err != nil {
-			return err
-		}
-		ids := make([]string, len(e.stage.cases))
-		for i, c := range e.stage.cases {
-			ids[i] = c.ID
-		}
-		tx.Begin(a, ids)
-		return nil
-	})
-	if err == nil {
-		e.key = key
-	}
-	return err
-}
-
-// describe fills in the part of an attempt that does not depend on the ledger.
-func (m *Measurer) describe(ctx context.Context, e *Experiment) (ledger.Attempt, error) {
-	if err := e.prepare(); err != nil {
-		return ledger.Attempt{}, err
-	}
-	a := ledger.Attempt{
-		Goal: e.Goal.Name, Purpose: e.Purpose, Subject: e.Subject, Base: e.Base.Commit, Head: e.Head.Commit,
-		Content: e.stage.content, Budget: e.budget(), Split: e.stage.split, Started: m.Now(),
-		Trust: e.stage.recipe.Plan(e.Goal, plan.Trial{}).Trust,
-	}
-	var err error
-	if !e.identical() { // which takes no runner to decide
-		a.Machine, err = m.pool.Machine(ctx, Needs(e.Goal))
-	}
-	return a, err
-}
-
-// find completes an attempt's design and key, and says if the ledger has it.
-func (e *Experiment) find(view *ledger.View, a ledger.Attempt) (_ ledger.Attempt, known bool, err error) {
-	if a.Design, err = e.design(view); err != nil {
-		return a, false, err
-	}
-	a.Key = a.DeriveKey()
-	_, known, err = view.Attempt(a.Key)
-	return a, known, err
-}
-
 // conclude records the verdict, and what follows from it.
 func (m *Measurer) conclude(ctx context.Context, a *attempt, outOfBudget bool) error {
 	if outOfBudget {
 		a.gate.Stop()
 	}
 	v := a.decide()
-	return m.record(ctx, a, ledger.Event{Kind: ledger.Verdict, Verdict: &v, OutOfBudget: outOfBudget}, func(tx *ledger.Tx) error {
+	err := m.record(ctx, a, ledger.Event{Kind: ledger.Verdict, Verdict: &v, OutOfBudget: outOfBudget}, func(tx *ledger.Tx) error {
 		for i, result := range v.Metrics {
 			if result.Reason == gate.NotDeterministic {
 				tx.MarkNoisy(&a.Attempt, a.Design.Claims[i].Metric)
@@ -212,6 +169,10 @@ func (m *Measurer) conclude(ctx context.Context, a *attempt, outOfBudget bool) e
 		}
 		return nil
 	})
+	if err == nil && m.opts.Concluded != nil {
+		m.opts.Concluded(a.Purpose, v)
+	}
+	return err
 }
 
 // record appends an event, with whatever else also writes, and then applies it.
@@ -235,8 +196,8 @@ func (m *Measurer) Now() time.Time { return m.opts.Now().UTC().Truncate(time.Sec
 // Rerun asks for more evidence on an experiment whose verdict is not final. It
 // does nothing to one that is final, under way, or not yet begun.
 func (m *Measurer) Rerun(ctx context.Context, e *Experiment) error {
-	header, err := m.describe(ctx, e)
-	if errors.Is(err, runner.ErrNoRunner) || errors.Is(err, runner.ErrNoSandbox) {
+	header, err := m.placeAnew(ctx, e)
+	if unserved(err) {
 		return nil // Step says so
 	} else if err != nil {
 		return err

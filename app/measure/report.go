@@ -10,6 +10,7 @@ import (
 	"ork/checks/gate"
 	"ork/checks/report"
 	"ork/recipes/plan"
+	"ork/runner"
 )
 
 // Read reports on an attempt from the ledger alone.
@@ -39,7 +40,7 @@ func (a *attempt) report() report.Goal {
 		Metrics: []report.Metric{}, Wrong: a.ids(v.Wrong), Flaky: a.ids(v.Flaky), Detail: a.explain(v), Notes: a.caveats(v),
 		Evidence: &report.Evidence{
 			Attempt: a.Key, Base: a.Base, Head: a.Head, Split: a.Split, Cases: a.Design.Cases, Rounds: v.Rounds, Trials: v.Trials, Seconds: a.used.Seconds,
-			Sandbox: a.Machine.Sandbox, Machine: strings.TrimSpace(a.Machine.Platform + " " + a.Machine.CPU), Trust: a.Trust,
+			Sandbox: a.Machine.Sandbox, Machine: describeMachine(a.Machine), Trust: a.Trust,
 		},
 	}
 	for i, r := range v.Metrics {
@@ -56,6 +57,16 @@ func (a *attempt) report() report.Goal {
 	}
 	return g
 }
+
+func describeMachine(m runner.Machine) string {
+	text := strings.TrimSpace(m.Platform + " " + m.CPU)
+	if n := len(m.GPUs); n > 0 {
+		text += fmt.Sprintf(", %d × %s (driver %s)", n, m.GPUs[0].Model, m.GPUs[0].Driver)
+	}
+	return text
+}
+
+func lacksCgroup(m runner.Machine) bool { return m.Sandbox != "none" && m.Accounting == "rusage" }
 
 func (a *attempt) ids(indexes []int) []string {
 	var ids []string
@@ -104,8 +115,10 @@ func (a *attempt) caveats(v gate.Verdict) []string {
 	note(len(a.Design.Claims) == 0 && !alone(a.Purpose), "The goal lists no metrics, so only correctness is checked.")
 	note(a.Machine.Sandbox == "none", "There was no sandbox: nothing kept the candidate from the answers or the network.")
 	note(a.Trust != plan.Isolated, "The candidate and the verifier shared a box or a process.")
-	note(a.Machine.Sandbox != "none" && a.Machine.Accounting != "cgroup" && slices.ContainsFunc(a.Design.Claims, func(c gate.Claim) bool { return c.Metric == "cpu" || c.Metric == "memory" }),
+	note((a.inexact || lacksCgroup(a.Machine)) && slices.ContainsFunc(a.Design.Claims, func(c gate.Claim) bool { return c.Metric == "cpu" || c.Metric == "memory" }),
 		"This machine gave ork no cgroup, so cpu and memory may miss short-lived processes that nobody waits for.")
+	note(len(a.Machine.Network) > 0, "The candidate could reach "+strings.Join(a.Machine.Network, ", ")+".")
+	note(len(a.Machine.Data) > 0, "The candidate could read the runner's data sets "+strings.Join(a.Machine.Data, ", ")+", whose content the evidence does not cover.")
 	note(v.Voids > 0, fmt.Sprintf("%s void, through no fault of either side.", report.Count(v.Voids, "pair")))
 	return notes
 }

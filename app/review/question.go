@@ -91,6 +91,7 @@ func (a *agenda) ask(goal *config.Goal) (*question, error) {
 	q := &question{goal: goal, experiment: &measure.Experiment{
 		Rules: a.rules, Goal: goal, Base: a.base, Head: a.candidate(), Aim: aim, Purpose: cmp.Or(a.Purpose, ledger.ForGate),
 		TrustSetup: a.Aim == gate.Guard || a.theirs, Apart: a.rollUp, Subject: a.Subject, Change: a.changeID,
+		Background: a.proposal() || a.Purpose != "",
 	}}
 	a.planRepair(q)
 	return q, nil

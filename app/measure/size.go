@@ -1,0 +1,60 @@
+package measure
+
+// Bounds on the pairs that a batch has for each runner. The first is small
+// because a lost batch is charged in full, and nothing is known yet of how long
+// a pair takes.
+const (
+	firstBatch = 16
+	mostBatch  = 256
+	// mostDealt bounds a batch that is dealt out, which is one file in the ledger.
+	mostDealt = 4096
+	// deals is how many shares of a batch a runner gets. More would even out
+	// runners of unequal speed, at the price of a lease for each.
+	deals = 4
+)
+
+// batchSize is what to ask of the gate, and of the pool.
+type batchSize struct {
+	least, most int
+	seconds     float64 // of runners' time
+	share       int     // as in runner.Job
+}
+
+func (m *Measurer) sizeBatch(a *attempt, runners int) batchSize {
+	parallel, each := 1, firstBatch
+	if !timed(a.Design) {
+		parallel = max(1, a.Machine.CPUs)
+	}
+	// Each further runner builds both sides again, which a few cases don't repay.
+	width := min(runners, a.Design.Cases/4)
+	if a.pace > 0 {
+		each, width = 1+int(min(m.opts.Batch.Seconds()/a.pace, mostBatch)), min(runners, a.Design.Cases)
+	}
+	size := batchSize{most: min(each*parallel, mostBatch), seconds: m.opts.Batch.Seconds()}
+	if m.opts.Fill && a.pace > 0 {
+		size.least = size.most / 2
+	}
+	if width > 1 {
+		size.deal(a, width, parallel, max(each-1, 1))
+	}
+	if a.allowed.Trials > 0 {
+		size.most = min(size.most, (a.allowed.Trials-a.used.Trials)/2)
+	}
+	if a.allowed.Seconds > 0 {
+		size.seconds = min(size.seconds, a.allowed.Seconds-a.used.Seconds)
+	}
+	return size
+}
+
+// deal widens a batch, of which one runner would finish fit × parallel pairs in
+// time. All get the same number of shares, so none idles while the last ends.
+// It runs no more than a round ahead of what the gate is sure to need.
+func (s *batchSize) deal(a *attempt, width, parallel, fit int) {
+	shares := fit
+	if s.share = parallel; a.pace > 0 {
+		shares = min(fit, deals)
+		s.share = min(fit/shares*parallel, mostBatch/deals)
+	}
+	s.most, s.seconds = min(width*shares*s.share, mostDealt), float64(width)*s.seconds
+	s.least = max(s.least, min(s.most, a.Design.Cases))
+}
