@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -28,19 +29,22 @@ type client struct {
 	log  zerolog.Logger
 }
 
-func newClient(server string, allowHTTP bool, log zerolog.Logger) (*client, error) {
-	u, err := url.Parse(strings.TrimSpace(server))
+func newClient(opts Options) (*client, error) {
+	u, err := url.Parse(strings.TrimSpace(opts.Server))
 	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "" {
 		return nil, fmt.Errorf("%w, such as https://ork.example.com", ErrServer)
 	}
 	ip, _ := netip.ParseAddr(u.Hostname())
-	if u.Scheme == "http" && !allowHTTP && !ip.IsLoopback() && u.Hostname() != "localhost" {
+	if u.Scheme == "http" && !opts.AllowHTTP && !ip.IsLoopback() && u.Hostname() != "localhost" {
 		return nil, fmt.Errorf("%w, with https: the token and held-out cases travel that way; on a network that you trust, pass --allow-http", ErrServer)
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = 16
 	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: 15 * time.Second, PingTimeout: 10 * time.Second}
-	return &client{root: strings.TrimRight(u.String(), "/") + Root, log: log, http: &http.Client{
+	if opts.Dial != nil {
+		transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) { return opts.Dial(ctx) }
+	}
+	return &client{root: strings.TrimRight(u.String(), "/") + Root, log: opts.Log, http: &http.Client{
 		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}, nil

@@ -61,7 +61,9 @@ type Lease struct {
 
 // Path is that of a call on the lease: "renew", "log", "trees/DIGEST",
 // "trees/DIGEST/blobs" or "report".
-func (l Lease) Path(call string) string { return fmt.Sprintf("tasks/%s/%d/%s", l.Task, l.Attempt, call) }
+func (l Lease) Path(call string) string {
+	return fmt.Sprintf("tasks/%s/%d/%s", l.Task, l.Attempt, call)
+}
 
 // Renewal answers "renew", after a third of the lease or as soon as Cancel is
 // set. The lease lasts from when the call was made.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"path/filepath"
 	"time"
 
@@ -34,9 +35,11 @@ type Machine interface {
 // Options configure a Worker.
 type Options struct {
 	Server    string
-	AllowHTTP bool   // beyond loopback
-	Token     string // optional once it has joined
-	Name      string
+	AllowHTTP bool // beyond loopback
+	// Dial, if set, stands in for the network: the App is in this process.
+	Dial  func(ctx context.Context) (net.Conn, error)
+	Token string // optional once it has joined
+	Name  string
 	// Dir holds the credential and fetched files. No box may see it.
 	Dir       string
 	CacheSize int64 // for fetched files
@@ -62,7 +65,7 @@ type Worker struct {
 // New returns a Worker that has yet to make a call. The caller must Close it.
 func New(m Machine, opts Options) (_ *Worker, err error) {
 	w := &Worker{opts: opts, machine: m}
-	if w.app, err = newClient(opts.Server, opts.AllowHTTP, opts.Log); err != nil {
+	if w.app, err = newClient(opts); err != nil {
 		return nil, err
 	}
 	if w.seat, err = takeSeat(opts.Dir); err != nil {

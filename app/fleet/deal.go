@@ -1,0 +1,87 @@
+package fleet
+
+import (
+	"slices"
+	"time"
+
+	"ork/recipes/plan"
+	"ork/runner"
+)
+
+// deal cuts a job into tasks of whole pairs, in the pairs' order.
+func deal(job runner.Job) []runner.Job {
+	if job.Share <= 0 || len(job.Pairs) == 0 {
+		return []runner.Job{job}
+	}
+	var tasks []runner.Job
+	for pairs := range slices.Chunk(job.Pairs, job.Share) {
+		task := job
+		task.Pairs = pairs
+		tasks = append(tasks, task)
+	}
+	return tasks
+}
+
+// treesOf lists the only trees that a task's runner may have.
+func treesOf(task runner.Job) []string {
+	var digests []string
+	for _, b := range task.Builds {
+		digests = append(digests, string(b.Tree))
+	}
+	var plans []plan.Plan
+	if task.Attempt != nil {
+		plans = append(plans, *task.Attempt)
+	}
+	for _, pair := range task.Pairs {
+		plans = append(plans, pair[:]...)
+	}
+	for _, p := range plans {
+		for _, box := range p.Boxes {
+			for _, m := range box.Mounts {
+				digests = append(digests, string(m.Tree))
+			}
+		}
+	}
+	slices.Sort(digests)
+	return slices.Compact(digests)
+}
+
+// part is what became of one task.
+type part struct {
+	state  string
+	pairs  int
+	ends   bool
+	spent  int64
+	result runner.Result
+}
+
+func (p *part) columns() []any {
+	return []any{&p.state, &p.pairs, &p.ends, &p.spent, fromJSON(&p.result)}
+}
+
+// gather puts a job's result together. It takes parts in order, up to the first
+// that is not whole: to go on would favour the pairs that happen to end soonest.
+// All time is counted, also that of parts that are left out.
+func gather(id string, parts []part) runner.Result {
+	result := runner.Result{Version: runner.Version, ID: id}
+	var machines []runner.Machine
+	open := true
+	for _, p := range parts {
+		result.Elapsed += time.Duration(p.spent) * time.Microsecond
+		switch open = open && p.state != dropped; {
+		case open && p.state == lost:
+			result.Pairs = append(result.Pairs, slices.Repeat([]runner.PairResult{{Void: "lost"}}, p.pairs)...)
+		case open:
+			got := p.result
+			result.Pairs = append(result.Pairs, got.Pairs...)
+			result.FailedBuild, result.Attempt, result.Error, open = got.FailedBuild, got.Attempt, got.Error, !p.ends
+			if !slices.ContainsFunc(machines, func(m runner.Machine) bool { return m.Runner == got.Machine.Runner }) {
+				machines = append(machines, got.Machine)
+			}
+		}
+	}
+	if len(machines) > 0 {
+		result.Machine, result.Others = machines[0], machines[1:]
+	}
+	return result
+}
