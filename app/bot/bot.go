@@ -10,15 +10,17 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
 
+	"ork/app/fleet"
 	"ork/app/forge/github"
+	"ork/app/ledger"
 	"ork/app/measure"
 	"ork/app/queue"
+	"ork/checks/gate"
 )
 
 // Pool is a measure.Pool that can also be waited on.
@@ -29,15 +31,18 @@ type Pool interface {
 
 // Options configure a Bot.
 type Options struct {
-	App  *github.App
-	Pool Pool
-	Dir  string // where repositories are mirrored
-	Log  zerolog.Logger
+	App *github.App
+	// Fleet runs the jobs, or where there is none, Pool.
+	Fleet *fleet.Fleet
+	Pool  Pool
+	Dir   string // where repositories are mirrored
+	Log   zerolog.Logger
 	// Wake has Step called for a repository soon. Drain does without.
 	Wake func(context.Context, queue.Repo) error
-	// Now and Draw are as in measure.Options.
-	Now  func() time.Time
-	Draw func() uint64
+	// These are as in measure.Options.
+	Concluded func(ledger.Purpose, gate.Verdict)
+	Now       func() time.Time
+	Draw      func() uint64
 }
 
 // Bot implements queue.Handler, whose calls for one repository never overlap.
@@ -50,7 +55,12 @@ type Bot struct {
 
 	mu      sync.Mutex
 	repos   map[int64]*repo
-	watched map[string]bool // job ids
+	watched map[watch]bool
+}
+
+type watch struct {
+	repo int64
+	job  string
 }
 
 // New returns a Bot. Call Close once the queue has stopped.
@@ -59,16 +69,19 @@ func New(opts Options) *Bot {
 		opts.Now = time.Now
 	}
 	life, end := context.WithCancel(context.Background())
-	return &Bot{opts: opts, life: life, end: end, repos: map[int64]*repo{}, watched: map[string]bool{}}
+	return &Bot{opts: opts, life: life, end: end, repos: map[int64]*repo{}, watched: map[watch]bool{}}
 }
 
-// Close stops all measuring, and records the pairs that had finished.
+// Close stops all measuring that could not go on without this process, and
+// records the pairs that had finished.
 func (b *Bot) Close(ctx context.Context) error {
 	b.end()
 	b.watchers.Wait()
 	var errs error
 	for _, r := range b.repos {
-		errs = errors.Join(errs, r.Measurer.Suspend(ctx))
+		if b.opts.Fleet == nil || !b.opts.Fleet.Lasting() {
+			errs = errors.Join(errs, r.Measurer.Suspend(ctx))
+		}
 		r.mirror.Close()
 	}
 	return errs
@@ -87,13 +100,13 @@ func (b *Bot) with(ctx context.Context, ref queue.Repo, do func(*repo) error) er
 	if r == nil || r.ref.Installation != ref.Installation {
 		b.drop(ctx, ref.ID)
 		var err error
-		if r, err = open(ctx, b.opts, ref, b.mirrorDir(ref)); err != nil {
+		if r, err = b.open(ctx, ref); err != nil {
 			return err
 		}
-		b.mu.Lock()
-		b.repos[ref.ID] = r
-		b.mu.Unlock()
 	}
+	b.mu.Lock()
+	b.repos[ref.ID], r.ref = r, ref
+	b.mu.Unlock()
 	err := r.wake(ctx)
 	if err == nil {
 		err = do(r)
@@ -113,19 +126,18 @@ func (b *Bot) unlessGone(ctx context.Context, ref queue.Repo, err error) error {
 	}
 	b.opts.Log.Info().Str("repo", ref.Owner+"/"+ref.Name).Msg("no longer installed")
 	b.drop(ctx, ref.ID)
-	return os.RemoveAll(b.mirrorDir(ref))
+	if err = os.RemoveAll(b.mirrorDir(ref)); b.opts.Fleet != nil {
+		err = errors.Join(err, b.opts.Fleet.Purge(ctx, ref.ID))
+	}
+	return err
 }
 
-// Drop stops the work in the repositories that this replica has let go of.
+// Drop forgets the repositories that this replica has let go of. Their jobs go
+// on, for the next holder to collect.
 func (b *Bot) Drop(held func(repoID int64) bool) {
-	ctx, cancel := context.WithTimeout(b.life, 10*time.Second)
-	defer cancel()
 	b.mu.Lock()
-	ids := slices.Collect(maps.Keys(b.repos))
-	b.mu.Unlock()
-	for _, id := range slices.DeleteFunc(ids, held) {
-		b.drop(ctx, id)
-	}
+	defer b.mu.Unlock()
+	maps.DeleteFunc(b.repos, func(id int64, _ *repo) bool { return !held(id) })
 }
 
 func (b *Bot) drop(ctx context.Context, id int64) {
@@ -139,29 +151,33 @@ func (b *Bot) drop(ctx context.Context, id int64) {
 	// The results of its jobs have nowhere to go.
 	_ = r.Measurer.Suspend(ctx)
 	for _, job := range r.jobs {
-		b.opts.Pool.Forget(job)
+		r.pool.Forget(job)
 	}
 	r.mirror.Close()
 }
 
 // watch wakes a repository when a job is done.
-func (b *Bot) watch(ref queue.Repo, job string) {
+func (b *Bot) watch(pool Pool, ref queue.Repo, job string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.watched[job] {
+	key := watch{ref.ID, job}
+	if b.watched[key] {
 		return
 	}
-	b.watched[job] = true
+	b.watched[key] = true
 	b.watchers.Go(func() {
-		err := b.opts.Pool.Wait(b.life, job)
+		err := pool.Wait(b.life, job)
 		b.mu.Lock()
-		delete(b.watched, job)
+		delete(b.watched, key)
 		b.mu.Unlock()
 		if err == nil {
-			err = b.opts.Wake(b.life, ref)
-		}
-		if err != nil && b.life.Err() == nil {
-			b.opts.Log.Warn().Err(err).Str("repo", ref.Owner+"/"+ref.Name).Msg("waking after a job")
+			b.wake(ref)
 		}
 	})
+}
+
+func (b *Bot) wake(ref queue.Repo) {
+	if err := b.opts.Wake(b.life, ref); err != nil && b.life.Err() == nil {
+		b.opts.Log.Warn().Err(err).Str("repo", ref.Owner+"/"+ref.Name).Msg("waking a repository")
+	}
 }

@@ -241,7 +241,7 @@ func TestOnlyListedOwnersAreServed(t *testing.T) {
 		woken = append(woken, r.Owner)
 		return nil
 	}
-	w.check(w.bot.sweepOnce(t.Context(), []string{"Acme"}))
+	w.check(w.bot.sweepOnce(t.Context(), []string{"Acme"}, func(int64) bool { return true }))
 	if w.receive(w.news()...); len(w.inbox) > 0 || !slices.Equal(woken, []string{"acme"}) {
 		t.Errorf("stored %+v, and woke %q", w.inbox, woken)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"ork/app/fleet"
 	"ork/app/forge/github"
 	"ork/app/git"
 	"ork/app/improve"
@@ -30,7 +31,8 @@ type repo struct {
 	keeper *improve.Keeper
 	mirror *git.Repo
 	github *github.Repo
-	ref    queue.Repo
+	pool   Pool
+	ref    queue.Repo // as of the latest call; written under Bot.mu
 	log    zerolog.Logger
 
 	trunk, tip string
@@ -54,8 +56,9 @@ type repo struct {
 	failing    map[string]time.Time // since when, by goal
 }
 
-func open(ctx context.Context, opts Options, ref queue.Repo, dir string) (*repo, error) {
-	mirror, err := git.Init(ctx, dir)
+func (b *Bot) open(ctx context.Context, ref queue.Repo) (*repo, error) {
+	opts := b.opts
+	mirror, err := git.Init(ctx, b.mirrorDir(ref))
 	if err != nil {
 		return nil, err
 	}
@@ -71,13 +74,21 @@ func open(ctx context.Context, opts Options, ref queue.Repo, dir string) (*repo,
 	if err != nil {
 		return nil, err
 	}
+	if r.pool = opts.Pool; opts.Fleet != nil {
+		r.pool = opts.Fleet.For(fleet.Repo{ID: ref.ID, Name: func() string { return r.ref.Owner + "/" + r.ref.Name }, Wake: func() {
+			b.mu.Lock()
+			ref := r.ref
+			b.mu.Unlock()
+			b.wake(ref)
+		}})
+	}
 	r.Loops = NewLoops(Setting{
-		Repo: mirror, Forge: r.github, Pool: opts.Pool, By: by,
+		Repo: mirror, Forge: r.github, Pool: r.pool, By: by,
 		Venue: report.Venue{
 			Again: "comment `/ork measure`", Merge: "Nothing more is needed from the gate.",
 			Waive: "A maintainer can also comment `/ork waive REASON`.",
 		},
-		Measure: measure.Options{Batch: 4 * time.Second, Fill: true, Now: opts.Now, Draw: opts.Draw},
+		Measure: measure.Options{Batch: 4 * time.Second, Fill: true, Roving: opts.Fleet != nil, Concluded: opts.Concluded, Now: opts.Now, Draw: opts.Draw},
 	})
 	r.keeper = improve.NewKeeper(r.Improver, r.github)
 	return r, nil

@@ -28,7 +28,7 @@ const (
 func (b *Bot) Step(ctx context.Context, ref queue.Repo) (again time.Duration, err error) {
 	s, err := b.step(ctx, ref)
 	for _, job := range s.jobs {
-		b.watch(ref, job)
+		b.watch(s.pool, ref, job)
 		again = longestJobWait
 	}
 	if after := max(s.until.Sub(b.opts.Now()), time.Second); !s.until.IsZero() && (again == 0 || after < again) {

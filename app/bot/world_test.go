@@ -233,7 +233,7 @@ func (w *world) wait(d time.Duration) {
 
 func (w *world) sweep() {
 	w.t.Helper()
-	w.check(w.bot.sweepOnce(w.t.Context(), []string{"acme"}))
+	w.check(w.bot.sweepOnce(w.t.Context(), []string{"acme"}, func(int64) bool { return true }))
 	w.settle()
 }
 

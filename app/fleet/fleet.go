@@ -90,8 +90,8 @@ func (f *Fleet) Close() {
 	f.running.Wait()
 }
 
-// Remote reports whether any runner can join but the one in this process.
-func (f *Fleet) Remote() bool { return len(f.pools) > 1 }
+// Lasting reports whether a job can go on once this process has ended.
+func (f *Fleet) Lasting() bool { return len(f.pools) > 1 || f.db.Shared() }
 
 // now is in Unix milliseconds, as all times in the tables are.
 func (f *Fleet) now() int64 { return f.opts.Now().UnixMilli() }
@@ -104,7 +104,7 @@ func (f *Fleet) hold() time.Duration { return min(f.opts.Lease/3, 20*time.Second
 // grace is how long a runner gets to come back, after a restart on either side,
 // before a check says that there is none.
 func (f *Fleet) grace() time.Duration {
-	if !f.Remote() && !f.db.Shared() {
+	if !f.Lasting() {
 		return 0
 	}
 	return min(f.opts.Lease/2, 10*time.Second)

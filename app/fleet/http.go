@@ -15,8 +15,11 @@ import (
 	"ork/runner/remote"
 )
 
-// transferLimit bounds a report on its way in, and files on their way out.
-const transferLimit = 10 * time.Minute
+const (
+	// transferLimit bounds a report on its way in, and files on their way out.
+	transferLimit = 10 * time.Minute
+	mostValues    = 500_000
+)
 
 var taskID = regexp.MustCompile(`^[a-z0-9]{1,40}$`)
 
@@ -110,10 +113,29 @@ func read[T any](c *call, limit int64) (body T, err error) {
 	} else if err != nil {
 		return body, err
 	}
+	if values(data) > mostValues {
+		return body, refuse(remote.TooLarge, "the body has more than %d values", mostValues)
+	}
 	if err := json.Unmarshal(data, &body); err != nil {
 		return body, refuse(remote.Malformed, "the body is not the JSON that this call takes: %.200s", err)
 	}
 	return body, nil
+}
+
+// values counts, roughly, those in a JSON text. Decoded, each can take a hundred
+// times the room that it takes there.
+func values(data []byte) (n int) {
+	for i, quoted := 0, false; i < len(data); i++ {
+		switch c := data[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case c == ',' && !quoted:
+			n++
+		}
+	}
+	return n
 }
 
 func reply[T any](c *call, body T) error {

@@ -20,8 +20,9 @@ var ErrSharedToken = errors.New("have a token in common: give each its own")
 
 // Pool is the runners that join with its tokens, and what they may be used for.
 type Pool struct {
-	Name   string
-	Tokens []string
+	Name      string
+	Tokens    []string
+	TokenFile string // where they were read, if from a file
 	// Repositories are patterns of owner/name. With none, it serves all.
 	Repositories []string
 	// Data and Network, unless nil, bound what its runners can offer.

@@ -153,9 +153,9 @@ func (r *poolsReader) pool(f textfile.Field) Pool {
 	}
 	keys := r.keys(f, "token_env", "token_file", "repositories", "data", "network", "actions")
 	p := Pool{
-		Name: f.Key, Tokens: r.tokens(f, keys["token_env"], keys["token_file"]),
-		Repositories: r.words(keys["repositories"]), Data: r.words(keys["data"]), Network: r.words(keys["network"]),
+		Name: f.Key, Repositories: r.words(keys["repositories"]), Data: r.words(keys["data"]), Network: r.words(keys["network"]),
 	}
+	p.Tokens, p.TokenFile = r.tokens(f, keys["token_env"], keys["token_file"])
 	if p.Repositories != nil && len(keys["repositories"].Value.Items) == 0 && keys["repositories"].Value.Kind == textfile.List {
 		r.refuse(keys["repositories"], "the list is empty, so the pool would serve nothing", "name repositories, or remove the key to serve all")
 	}
@@ -171,32 +171,31 @@ func (r *poolsReader) pool(f textfile.Field) Pool {
 }
 
 // tokens reads them from where the pool says, so the file itself is no secret.
-func (r *poolsReader) tokens(pool, env, file textfile.Field) []string {
+func (r *poolsReader) tokens(pool, env, file textfile.Field) (tokens []string, name string) {
 	var text string
 	source := env
 	switch {
 	case (env.Value == nil) == (file.Value == nil):
 		r.refuse(pool, "a pool needs one of `token_env` and `token_file`", "name the variable or the file that holds its token")
-		return nil
+		return nil, ""
 	case env.Value != nil:
 		text = os.Getenv(r.word(env))
 	default:
-		name := r.word(file)
+		name = r.word(file)
 		if source = file; !filepath.IsAbs(name) {
 			name = filepath.Join(filepath.Dir(r.file), name)
 		}
 		content, err := readText(name)
 		if err != nil {
 			r.refuse(file, err.Error(), "name a file that holds the pool's token")
-			return nil
+			return nil, ""
 		}
 		text = string(content)
 	}
-	tokens := strings.Fields(text)
-	if len(tokens) == 0 {
+	if tokens = strings.Fields(text); len(tokens) == 0 {
 		r.refuse(source, "what `"+source.Key+"` names is unset or empty", "put a token in it, such as one from `openssl rand -hex 32`")
 	}
-	return tokens
+	return tokens, name
 }
 
 func (r *poolsReader) actions(f textfile.Field) *Actions {

@@ -49,7 +49,7 @@ func (f *Fleet) poolOf(token string) (*Pool, error) {
 	switch {
 	case pool != nil:
 		return pool, nil
-	case f.Remote():
+	case len(f.pools) > 1:
 		return nil, refuse(remote.WrongToken, "the App refused the token: ORK_RUNNER_TOKEN must be the App's own, or that of one of its pools")
 	default:
 		return nil, refuse(remote.WrongToken, "the App refused the token, since it has none: set ORK_RUNNER_TOKEN for `ork serve` too")

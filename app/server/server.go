@@ -1,4 +1,4 @@
-// Package server is the App's HTTP face: webhooks, health and metrics.
+// Package server is the App's HTTP face: webhooks, runners, health and metrics.
 package server
 
 import (
@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -22,6 +23,10 @@ type Options struct {
 	Log    zerolog.Logger
 	// Registry is what /metrics shows. If nil, that is the server's own alone.
 	Registry *prometheus.Registry
+	// Runners, if set, answers the calls of runners.
+	Runners http.Handler
+	// Ready, if set, says what keeps this replica from taking requests.
+	Ready func(context.Context) error
 }
 
 // Queue stores events.
@@ -33,7 +38,7 @@ type Queue interface {
 	Known(installation int64) []queue.Repo
 }
 
-// New returns the handler of POST /webhook, GET /healthz and GET /metrics.
+// New returns the handler of all the App's routes.
 func New(o Options, q Queue) (http.Handler, error) {
 	if strings.TrimSpace(o.Secret) == "" {
 		return nil, errors.New("no webhook secret, so anyone could forge an event: set ORK_WEBHOOK_SECRET to the secret in the App's settings")
@@ -67,5 +72,23 @@ func New(o Options, q Queue) (http.Handler, error) {
 	mux.Handle("POST /webhook", &webhooks{secret: []byte(o.Secret), owners: owners, queue: q, log: o.Log, count: count})
 	mux.Handle("GET /metrics", promhttp.HandlerFor(o.Registry, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", o.readiness)
+	if o.Runners != nil {
+		mux.Handle("/runner/", o.Runners)
+	}
 	return mux, nil
+}
+
+// readiness keeps the cause to the log, since it can name the database's host.
+func (o Options) readiness(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
+	defer cancel()
+	if o.Ready != nil {
+		if err := o.Ready(ctx); err != nil {
+			o.Log.Warn().Err(err).Msg("not ready")
+			http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
+			return
+		}
+	}
+	fmt.Fprintln(w, "ok")
 }

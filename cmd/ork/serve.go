@@ -3,160 +3,220 @@ package main
 import (
 	"context"
 	"errors"
+	"io"
 	"net"
-	"net/http"
-	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
 	"ork/app/bot"
-	"ork/app/forge/github"
+	"ork/app/database"
+	"ork/app/fleet"
+	"ork/app/ledger"
 	"ork/app/queue"
 	"ork/app/review"
 	"ork/app/server"
+	"ork/checks/gate"
 	"ork/runner"
 )
 
+type serveFlags struct {
+	listen, data, pools string
+	cert, key           string
+	noRunner            bool
+	lease               time.Duration
+}
+
 func (c *call) serveCommand() *cobra.Command {
-	var listen, data string
+	var flags serveFlags
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the GitHub App",
-		Long: `Run the GitHub App, with a runner built in. It answers POST /webhook,
-GET /healthz and GET /metrics, and reads these variables:
+		Long: `Run the GitHub App, with a runner built in. It answers POST /webhook, the calls
+of runners under /runner/, GET /healthz, GET /readyz and GET /metrics, and reads
+these variables:
 
   ORK_APP_ID            the App's id
   ORK_PRIVATE_KEY_FILE  the file with its private key
   ORK_WEBHOOK_SECRET    the secret that signs its webhooks
   ORK_OWNERS            the users and organisations to serve, with commas between
-  ORK_GITHUB_URL        the API's root (default https://api.github.com)`,
+  ORK_GITHUB_URL        the API's root (default https://api.github.com)
+  ORK_DATABASE_URL      postgres://..., which replicas can share (default: SQLite under --data)
+  ORK_RUNNER_TOKEN      what runners join with; while it is changed, both, with a space between`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return c.serve(cmd.Context(), listen, data) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return c.serve(cmd.Context(), flags) },
 	}
-	cmd.Flags().StringVar(&listen, "listen", ":8080", "the address to listen on")
-	cmd.Flags().StringVar(&data, "data", "ork-data", "the folder for the queue, mirrors and caches")
+	cmd.Flags().StringVar(&flags.listen, "listen", ":8080", "the address to listen on")
+	cmd.Flags().StringVar(&flags.data, "data", defaultData, "the folder for the queue, mirrors and caches; each replica needs its own")
+	cmd.Flags().StringVar(&flags.pools, "pools", "", "a file of further pools of runners, and what each may serve")
+	cmd.Flags().BoolVar(&flags.noRunner, "no-runner", false, "run no repository's code on this machine")
+	cmd.Flags().DurationVar(&flags.lease, "lease", fleet.DefaultLease, "how long a runner may be silent before its job goes to another")
+	cmd.Flags().StringVar(&flags.cert, "tls-cert", "", "serve HTTPS with this certificate chain, in PEM")
+	cmd.Flags().StringVar(&flags.key, "tls-key", "", "the certificate's private key")
+	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	c.machine.addTo(cmd)
 	return cmd
 }
 
-// appSettings is the App's part of the environment.
-type appSettings struct {
-	app             *github.App
-	secret, keyFile string
-	owners          []string
+const defaultData = "ork-data"
+
+// service is `ork serve`. Its parts are opened in order, and closed in reverse.
+type service struct {
+	appSettings
+	serveFlags
+	log     zerolog.Logger
+	closers []func() error
+
+	db    *database.DB
+	fleet *fleet.Fleet
+	bot   *bot.Bot
+	queue *queue.Queue
 }
 
-func readAppSettings() (s appSettings, err error) {
-	required := []string{"ORK_APP_ID", "ORK_PRIVATE_KEY_FILE", "ORK_WEBHOOK_SECRET", "ORK_OWNERS"}
-	if unset := slices.DeleteFunc(required, func(name string) bool { return strings.TrimSpace(os.Getenv(name)) != "" }); len(unset) > 0 {
-		return s, refuse("set %s; `ork serve --help` says what each is", strings.Join(unset, ", "))
-	}
-	if os.Getenv("ORK_DATABASE_URL") != "" {
-		return s, refuse("this ork keeps its queue in SQLite under --data; unset ORK_DATABASE_URL")
-	}
-	id, err := strconv.ParseInt(strings.TrimSpace(os.Getenv("ORK_APP_ID")), 10, 64)
-	if err != nil {
-		return s, refuse("ORK_APP_ID must be the number that the App's settings page calls App ID")
-	}
-	if s.keyFile, err = filepath.Abs(os.Getenv("ORK_PRIVATE_KEY_FILE")); err != nil {
-		return s, err
-	}
-	key, err := os.ReadFile(s.keyFile)
-	if err != nil {
-		return s, refuse("ORK_PRIVATE_KEY_FILE must name the App's private key: %w", err)
-	}
-	s.secret = os.Getenv("ORK_WEBHOOK_SECRET")
-	s.owners = strings.Fields(strings.ReplaceAll(os.Getenv("ORK_OWNERS"), ",", " "))
-	if s.app, err = github.NewApp(github.Options{AppID: id, PrivateKey: key, URL: os.Getenv("ORK_GITHUB_URL")}); err != nil {
-		return s, review.Refuse(err)
-	}
-	return s, nil
-}
-
-func (c *call) serve(ctx context.Context, listen, data string) (err error) {
-	if c.machine.sandbox == "none" {
+func (c *call) serve(ctx context.Context, flags serveFlags) (err error) {
+	switch {
+	case c.machine.sandbox == "none":
 		return refuse("the App never runs a repository's code without a sandbox; install bubblewrap or Docker, and drop --sandbox none")
+	case flags.lease < time.Second || flags.lease > 10*time.Minute:
+		return refuse("--lease must be from 1s to 10m")
 	}
-	settings, err := readAppSettings()
+	s := &service{serveFlags: flags, log: newLog(c.stderr)}
+	if s.appSettings, err = readAppSettings(); err != nil {
+		return err
+	}
+	pools, err := readPools(flags)
 	if err != nil {
 		return err
 	}
-	if data, err = filepath.Abs(data); err != nil {
+	if s.data, err = filepath.Abs(flags.data); err != nil {
 		return err
 	}
-	log := zerolog.New(zerolog.SyncWriter(c.stderr)).With().Timestamp().Logger()
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", listen)
+	listener, err := listen(ctx, flags)
 	if err != nil {
-		return refuse("%w; choose another address with --listen", err)
+		return err
 	}
 	defer listener.Close()
+	defer func() {
+		for _, closer := range slices.Backward(s.closers) {
+			err = errors.Join(err, closer())
+		}
+	}()
+	registry := prometheus.NewRegistry()
+	if err := s.open(ctx, pools, registry); errors.Is(err, fleet.ErrSharedToken) || errors.Is(err, database.ErrNewer) {
+		return review.Refuse(err)
+	} else if err != nil {
+		return err
+	}
+	if !flags.noRunner {
+		err = s.startRunner(ctx, c.machine, pools)
+	}
+	// This is closed before the runner, which reports the pairs that it records.
+	if s.closers = append(s.closers, s.stopWork); err != nil {
+		return err
+	}
+	return s.run(ctx, listener, registry)
+}
 
+func newLog(w io.Writer) zerolog.Logger {
+	return zerolog.New(zerolog.SyncWriter(w)).Level(zerolog.InfoLevel).With().Timestamp().Logger()
+}
+
+func (s *service) open(ctx context.Context, pools []fleet.Pool, registry *prometheus.Registry) (err error) {
+	if s.db, err = openDatabase(ctx, s.data); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, s.db.Close)
+	if s.fleet, err = fleet.Open(ctx, s.db, fleet.Options{Pools: pools, Lease: s.lease, Workflows: s.app, Log: s.log}); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, func() error { s.fleet.Close(); return nil })
+
+	verdicts := prometheus.NewCounterVec(prometheus.CounterOpts{Name: "ork_verdicts_total", Help: "Verdicts written to ledgers."}, []string{"purpose", "state", "reason"})
+	s.bot = bot.New(bot.Options{
+		App: s.app, Fleet: s.fleet, Dir: filepath.Join(s.data, "repos"), Log: s.log,
+		Wake: func(ctx context.Context, r queue.Repo) error { return s.queue.Wake(ctx, r) },
+		Concluded: func(p ledger.Purpose, v gate.Verdict) {
+			verdicts.WithLabelValues(string(p), string(v.State), string(v.Reason)).Inc()
+		},
+	})
+	var shared *database.DB
+	if s.db.Shared() {
+		shared = s.db
+	}
+	if s.queue, err = queue.Open(ctx, s.data, shared, s.bot, s.log); err != nil {
+		return err
+	}
+	registry.MustRegister(verdicts, s.fleet.Collector(), s.queue.Collector(), s.app.Collector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return nil
+}
+
+// startRunner has this machine join the fleet.
+func (s *service) startRunner(ctx context.Context, flags machineFlags, pools []fleet.Pool) error {
 	// ork setup leaves the webhook's secret beside the key.
-	machine, err := c.machine.open(filepath.Join(data, "cache"), data, settings.keyFile, filepath.Join(filepath.Dir(settings.keyFile), "ork.env"))
+	secrets := []string{s.data, s.keyFile, filepath.Join(filepath.Dir(s.keyFile), "ork.env"), s.key}
+	for _, p := range pools {
+		secrets = append(secrets, p.TokenFile)
+	}
+	machine, opts, err := flags.openForFleet(filepath.Join(s.data, "cache"), slices.DeleteFunc(secrets, func(path string) bool { return path == "" })...)
 	if err != nil {
 		return err
 	}
-	pool := runner.NewPool(machine, nil)
-	defer func() { err = errors.Join(err, pool.Close(), machine.Close()) }()
+	s.closers = append(s.closers, machine.Close)
 	if _, err := machine.Machine(ctx, runner.Needs{}); err != nil {
-		log.Warn().Err(err).Msg("goals that name no image will be unmeasured")
+		s.log.Warn().Err(err).Msg("the built-in runner cannot serve goals that name no image")
 	}
+	opts.Name, opts.Log = fleet.BuiltIn, s.log.Level(zerolog.WarnLevel)
+	leave, err := s.fleet.RunBuiltIn(ctx, machine, opts)
+	if err == nil {
+		s.closers = append(s.closers, func() error { leave(); return nil })
+	}
+	return err
+}
 
-	var q *queue.Queue
-	b := bot.New(bot.Options{
-		App: settings.app, Pool: pool, Dir: filepath.Join(data, "repos"), Log: log,
-		Wake: func(ctx context.Context, r queue.Repo) error { return q.Wake(ctx, r) },
-	})
-	if q, err = queue.Open(ctx, data, nil, b, log); err != nil {
+func (s *service) stopWork() error {
+	last, cancel := context.WithTimeout(context.Background(), 25*time.Second)
+	defer cancel()
+	if err := s.queue.Stop(last); err != nil { // steps may still be running, so leave the bot alone
 		return err
 	}
-	defer func() {
-		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
-		defer cancel()
-		if stopErr := q.Stop(last); stopErr != nil { // steps may still be running, so leave the bot alone
-			err = errors.Join(err, stopErr)
-		} else if closeErr := b.Close(last); closeErr != nil {
-			log.Warn().Err(closeErr).Msg("the last batch is not recorded, and will be run again")
-		}
-	}()
-	handler, err := server.New(server.Options{Secret: settings.secret, Owners: settings.owners, Log: log}, q)
+	if err := s.bot.Close(last); err != nil {
+		s.log.Warn().Err(err).Msg("the last batch is not recorded, and will be run again")
+	}
+	return nil
+}
+
+func (s *service) run(ctx context.Context, listener net.Listener, registry *prometheus.Registry) error {
+	ctx, cancel := context.WithCancel(ctx)
+	var background sync.WaitGroup
+	defer background.Wait()
+	defer cancel()
+	handler, err := server.New(server.Options{
+		Secret: s.secret, Owners: s.owners, Log: s.log, Registry: registry, Runners: s.fleet.Handler(ctx), Ready: s.db.PingContext,
+	}, s.queue)
 	if err != nil {
 		return review.Refuse(err)
 	}
-	if err := q.Start(context.WithoutCancel(ctx)); err != nil {
+	if err := s.queue.Start(context.WithoutCancel(ctx)); err != nil {
 		return err
 	}
-
-	ctx, cancel := context.WithCancel(ctx)
-	var sweeper sync.WaitGroup
-	defer sweeper.Wait()
-	defer cancel()
-	sweeper.Go(func() { b.Sweep(ctx, settings.owners) })
-	log.Info().Str("address", listener.Addr().String()).Msg("listening")
-	return serveHTTP(ctx, listener, handler)
-}
-
-// serveHTTP serves until ctx ends, and lets requests under way finish.
-func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
-	srv := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
-	failed := make(chan error, 1)
-	go func() { failed <- srv.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
-	defer cancel()
-	if srv.Shutdown(last) != nil {
-		return srv.Close() // what was not acknowledged is only a missed hint
-	}
-	return nil
+	var failure error
+	background.Go(func() { s.bot.Sweep(ctx, s.owners, s.queue) })
+	background.Go(func() {
+		select {
+		case failure = <-s.queue.Failed():
+			cancel()
+		case <-ctx.Done():
+		}
+	})
+	s.log.Info().Str("address", listener.Addr().String()).Msg("listening")
+	err = serveHTTP(ctx, listener, handler)
+	cancel()
+	background.Wait()
+	return errors.Join(err, failure)
 }
