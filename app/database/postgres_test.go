@@ -1,9 +1,12 @@
 package database_test
 
 import (
+	"context"
+	"database/sql"
 	"errors"
 	"net/url"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -78,9 +81,6 @@ func TestAServerThatFails(t *testing.T) {
 	if most := db.Stats().MaxOpenConnections; most != 3 {
 		t.Errorf("up to %d connections, want 3", most)
 	}
-	if ms := number(t, db, `SELECT setting::bigint FROM pg_settings WHERE name = 'idle_in_transaction_session_timeout'`); ms != 10000 {
-		t.Errorf("an idle transaction may last %d ms", ms)
-	}
 	refused := func(want string, change func(*url.URL)) {
 		t.Helper()
 		u, err := url.Parse(server.URL())
@@ -102,5 +102,27 @@ func TestAServerThatFails(t *testing.T) {
 	databasetest.Open(t, server.URL()).Signal(t.Context(), "topic", "back")
 	want("back")
 	server.Wipe()
+	want("")
+}
+
+// The two share a test because each takes ten seconds to be noticed.
+func TestSilenceIsNoticed(t *testing.T) {
+	t.Parallel()
+	server := databasetest.Start(t)
+	db := databasetest.Open(t, server.URL())
+	want := hear(t, db, "topic")
+	listening := int(number(t, db, `SELECT pid FROM pg_stat_activity WHERE query = 'LISTEN ork'`))
+	check(t, syscall.Kill(listening, syscall.SIGSTOP))
+	defer func() { check(t, syscall.Kill(listening, syscall.SIGCONT)) }()
+
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	err := db.Tx(t.Context(), "lock", func(*sql.Tx) error {
+		check(t, db.Tx(ctx, "lock", func(*sql.Tx) error { return nil }))
+		return nil
+	})
+	if err == nil {
+		t.Error("a transaction that had lost its lock was committed")
+	}
 	want("")
 }

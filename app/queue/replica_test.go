@@ -244,18 +244,25 @@ func empty(m *sync.Map) bool {
 
 // A frozen replica is a dead one to the others, and one that can come back.
 func TestAFrozenReplicaIsReplacedAndStartsNothingWhenItThaws(t *testing.T) {
+	// Its shard is not among those that the victim gets back, and may then work on.
+	first := queue.Repo{ID: lease.Shards}
 	if asVictim(func(at site) {
 		at.timing.Lease = brief
 		p := startPuppet(t, at)
-		p.wake(widgets)
-		c := p.step(widgets)
-		p.wake(widgets)
+		p.wake(first)
+		c := p.step(first)
+		p.wake(first)
 		p.quiet()
 		fmt.Println("working")
 		_, _ = os.Stdin.Read(make([]byte, 1))
 		c.finish(0, nil) // the second Step, which is fetched, gets its turn
-		eventually(t, "it is dropped", func() bool { return !receive(t, p.drops)(widgets.ID) })
-		fmt.Println("dropped after", len(p.calls), "more calls")
+		eventually(t, "it is dropped", func() bool { return !receive(t, p.drops)(first.ID) })
+		for len(p.calls) > 0 {
+			if (<-p.calls).repo == first {
+				fmt.Println("stepped")
+			}
+		}
+		fmt.Println("dropped")
 	}) {
 		return
 	}
@@ -268,13 +275,13 @@ func TestAFrozenReplicaIsReplacedAndStartsNothingWhenItThaws(t *testing.T) {
 		t.Fatalf("it took %v before their leases had run out", got)
 	}
 	// Steps that the victim had finished and not yet recorded may come first.
-	eventually(t, "its Step is resumed", func() bool { return receive(t, heir.calls).repo == widgets })
+	eventually(t, "its Step is resumed", func() bool { return receive(t, heir.calls).repo == first })
 	settle(t, heir.Queue)
 
 	_, err := v.tell.Write([]byte("\n"))
 	check(t, err)
 	check(t, v.Process.Signal(syscall.SIGCONT))
-	v.want(t, "dropped after 0 more calls")
+	v.want(t, "dropped")
 	eventually(t, "the thawed replica has rejoined", func() bool { return len(shardsOf(heir.Queue)) == lease.Shards/2 })
 	v.kill(t)
 	settle(t, heir.Queue)
@@ -341,6 +348,12 @@ func TestOutages(t *testing.T) {
 		server.Restart()
 		receive(t, p.Gained())
 		p.wantResumed()
+
+		server.Kill()
+		ctx, cancel := context.WithTimeout(t.Context(), patience/4)
+		defer cancel()
+		check(t, p.Stop(ctx)) // which needs no database
+		server.Restart()
 	})
 
 	t.Run("an emptied database is fatal", func(t *testing.T) {
