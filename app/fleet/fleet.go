@@ -101,6 +101,9 @@ func (f *Fleet) ago(d time.Duration) int64 { return f.now() - d.Milliseconds() }
 // hold is how long a runner's call is kept open for news.
 func (f *Fleet) hold() time.Duration { return min(f.opts.Lease/3, 20*time.Second) }
 
+// tick is how often to do what no call prompts.
+func (f *Fleet) tick() time.Duration { return min(f.opts.Lease/6, upkeepEvery) }
+
 // grace is how long a runner gets to come back, after a restart on either side,
 // before a check says that there is none.
 func (f *Fleet) grace() time.Duration {

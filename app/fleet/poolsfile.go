@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"ork/recipes/plan"
 	"ork/recipes/textfile"
 )
 
@@ -162,6 +163,12 @@ func (r *poolsReader) pool(f textfile.Field) Pool {
 	for _, pattern := range p.Repositories {
 		if _, err := path.Match(pattern, ""); err != nil || !repositoryName.MatchString(strings.ReplaceAll(pattern, "*", "x")) {
 			r.refuse(keys["repositories"], textfile.Quote(pattern)+" is not a repository", "write owner/name, in which * stands for any text")
+		}
+	}
+	for i, text := range p.Network {
+		var ok bool
+		if p.Network[i], ok = plan.ParseHost(text); !ok {
+			r.refuse(keys["network"], textfile.Quote(text)+" is not a host", "write HOST or HOST:PORT, with no scheme, path or wildcard")
 		}
 	}
 	if actions := keys["actions"]; actions.Value != nil {

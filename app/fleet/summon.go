@@ -28,7 +28,7 @@ func (f *Fleet) summon(ctx context.Context) {
 	if !slices.ContainsFunc(f.opts.Pools, func(p Pool) bool { return p.Actions != nil }) {
 		return
 	}
-	every(ctx, upkeepEvery, nil, func() {
+	every(ctx, f.tick(), nil, func() {
 		bounded, cancel := context.WithTimeout(ctx, 2*time.Minute)
 		defer cancel()
 		_ = f.summonAll(bounded) // upkeep reports a database that is down
@@ -93,8 +93,11 @@ func (f *Fleet) summonOne(ctx context.Context, p *Pool, tasks int) error {
 // ageSummonses turns one that was not answered into a problem, and ends old problems.
 func (f *Fleet) ageSummonses(ctx context.Context) error {
 	unanswered := fmt.Sprintf("its workflow brought no runner within %.0f minutes; see that workflow's runs", summonWait.Minutes())
-	if err := exec(ctx, f.db, "UPDATE fleet_summons SET problem = $1, at = $2 WHERE problem = '' AND at < $3", unanswered, f.now(), f.ago(summonWait)); err != nil {
+	begun, err := list(ctx, f.db, only[string], "UPDATE fleet_summons SET problem = $1, at = $2 WHERE problem = '' AND at < $3 RETURNING id", unanswered, f.now(), f.ago(summonWait))
+	if err != nil {
 		return err
+	} else if len(begun) > 0 {
+		f.tell(ctx, runnerGone)
 	}
 	ended, err := list(ctx, f.db, only[string], "DELETE FROM fleet_summons WHERE problem <> '' AND at < $1 RETURNING id", f.ago(problemFor))
 	if len(ended) > 0 {

@@ -24,7 +24,7 @@ const (
 func (f *Fleet) upkeep(ctx context.Context) {
 	var tidied int64
 	failing := false
-	every(ctx, min(upkeepEvery, f.opts.Lease/6), nil, func() {
+	every(ctx, f.tick(), nil, func() {
 		bounded, cancel := context.WithTimeout(ctx, dbLimit)
 		defer cancel()
 		err := f.expire(bounded)
