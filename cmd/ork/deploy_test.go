@@ -12,7 +12,10 @@ import (
 	"ork/app/forge/githubtest"
 )
 
-const shippedWorkflow = "../../deploy/ork.yml"
+const (
+	shippedWorkflow = "../../deploy/ork.yml"
+	runnerWorkflow  = "../../deploy/ork-runner.yml"
+)
 
 func tool(t *testing.T, variable, name string) string {
 	if os.Getenv(variable) == "" {
@@ -23,23 +26,33 @@ func tool(t *testing.T, variable, name string) string {
 
 func TestWorkflowsPassActionlint(t *testing.T) {
 	t.Parallel()
-	lint := exec.Command(tool(t, "ORK_TEST_ACTIONLINT", "actionlint"), shippedWorkflow, "../../.github/workflows/ci.yml")
+	lint := exec.Command(tool(t, "ORK_TEST_ACTIONLINT", "actionlint"), shippedWorkflow, runnerWorkflow, "../../.github/workflows/ci.yml")
 	if out, err := lint.CombinedOutput(); err != nil {
 		t.Errorf("actionlint: %v\n%s", err, out)
 	}
 }
 
+// readYAML reads the first document of a file in deploy/.
+func readYAML(t *testing.T, name string, into any) {
+	t.Helper()
+	if err := yaml.Unmarshal(must(os.ReadFile("../../deploy/"+name))(t), into); err != nil {
+		t.Fatalf("%s: %v", name, err)
+	}
+}
+
 // A runner pastes an expression's value into the script, where it would be code.
 func TestActionsScriptsHoldNoExpression(t *testing.T) {
-	var action struct {
-		Runs struct{ Steps []struct{ Run string } }
-	}
-	if err := yaml.Unmarshal(must(os.ReadFile("../../deploy/action/action.yml"))(t), &action); err != nil || len(action.Runs.Steps) == 0 {
-		t.Fatalf("the Action has no steps: %v", err)
-	}
-	for _, step := range action.Runs.Steps {
-		if strings.Contains(step.Run, "${{") {
-			t.Errorf("pass the value through env: %s", step.Run)
+	for _, file := range []string{"action/action.yml", "action/runner/action.yml"} {
+		var action struct {
+			Runs struct{ Steps []struct{ Run string } }
+		}
+		if readYAML(t, file, &action); len(action.Runs.Steps) == 0 {
+			t.Errorf("%s has no steps", file)
+		}
+		for _, step := range action.Runs.Steps {
+			if strings.Contains(step.Run, "${{") {
+				t.Errorf("%s: pass the value through env: %s", file, step.Run)
+			}
 		}
 	}
 }
@@ -47,24 +60,29 @@ func TestActionsScriptsHoldNoExpression(t *testing.T) {
 // The workflow is run as shipped, so the Action builds ork from this source.
 func TestShippedWorkflowRunsUnderAct(t *testing.T) {
 	t.Parallel()
-	act := tool(t, "ORK_TEST_ACT", "act")
 	w := newWorkflow(t, false, costGoal("people: require", ""))
 	pull := w.offer("worse", githubtest.Files{"src/cost": "120"})
-	home := removable(t)
-	plant(t, filepath.Join(home, "event.json"), fromFork(w.ID, w.ID))
-
-	cmd := exec.CommandContext(t.Context(), act, "pull_request_target",
-		"--workflows", must(filepath.Abs(shippedWorkflow))(t), "--eventpath", filepath.Join(home, "event.json"),
-		"--local-repository", "_OWNER_/ork@_COMMIT_="+must(filepath.Abs("../.."))(t),
-		"--platform", "ubuntu-latest=-self-hosted", "--container-daemon-socket", "-", "--no-cache-server", "--action-offline-mode",
+	cmd := actCommand(t, shippedWorkflow, "pull_request_target", fromFork(w.ID, w.ID),
 		"--secret", "GITHUB_TOKEN="+w.hub.WorkflowToken(w.Repo),
 		"--env", "GITHUB_API_URL="+w.hub.URL, "--env", "GITHUB_REPOSITORY=acme/widget")
+	if out, err := cmd.CombinedOutput(); err != nil || w.verdict(pull.Head) != "failure" {
+		t.Errorf("act: %v; the gate says %q to a regression\n%s", err, w.verdict(pull.Head), out)
+	}
+}
+
+// actCommand runs a workflow on this machine, with this source as the user's copy of ork.
+func actCommand(t *testing.T, workflow, event, payload string, more ...string) *exec.Cmd {
+	home := removable(t)
+	plant(t, filepath.Join(home, "event.json"), payload)
+	cmd := exec.CommandContext(t.Context(), tool(t, "ORK_TEST_ACT", "act"), event,
+		"--workflows", must(filepath.Abs(workflow))(t), "--eventpath", filepath.Join(home, "event.json"),
+		"--local-repository", "_OWNER_/ork@_COMMIT_="+must(filepath.Abs("../.."))(t),
+		"--platform", "ubuntu-latest=-self-hosted", "--container-daemon-socket", "-", "--no-cache-server", "--action-offline-mode")
+	cmd.Args = append(cmd.Args, more...)
 	cmd.Dir = newProject(t, nil).Dir
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "ACT_DISABLE_VERSION_CHECK=1"}
 	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOPROXY"} {
 		cmd.Env = append(cmd.Env, name+"="+strings.TrimSpace(string(must(exec.Command("go", "env", name).Output())(t))))
 	}
-	if out, err := cmd.CombinedOutput(); err != nil || w.verdict(pull.Head) != "failure" {
-		t.Errorf("act: %v; the gate says %q to a regression\n%s", err, w.verdict(pull.Head), out)
-	}
+	return cmd
 }

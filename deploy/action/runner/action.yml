@@ -1,0 +1,49 @@
+name: ork runner
+description: Run jobs for an ork App until it has none left for this machine.
+
+inputs:
+  server:
+    description: The App's URL.
+    required: true
+  token:
+    description: The App's ORK_RUNNER_TOKEN, from a secret.
+    required: true
+  labels:
+    description: What this runner offers to goals that ask for labels, with commas between.
+    default: ""
+  binary:
+    description: The path of an ork to run. By default one is built from this Action's own source, which needs Go 1.21 or later.
+    default: ""
+
+runs:
+  using: composite
+  steps:
+    # GitHub does not enforce `required`, and gives an unset variable or secret as "".
+    - name: Check the inputs
+      if: inputs.server == '' || inputs.token == ''
+      shell: bash
+      run: echo "::error::Set this repository's variable ORK_SERVER to the App's URL, and its secret ORK_RUNNER_TOKEN"; exit 2
+
+    # A self-hosted machine is its owner's to change. If it has no sandbox, ork says how to get one.
+    - name: Set up bubblewrap
+      if: runner.environment == 'github-hosted'
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/../bubblewrap.sh"
+
+    - name: Build ork
+      id: build
+      if: inputs.binary == ''
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/../build.sh"
+
+    # Only this step has the token. A runner signals the step's first process alone, hence exec.
+    - name: Run ork
+      shell: bash
+      env:
+        BINARY: ${{ inputs.binary || steps.build.outputs.binary }}
+        SERVER: ${{ inputs.server }}
+        LABELS: ${{ inputs.labels }}
+        ORK_RUNNER_TOKEN: ${{ inputs.token }}
+      run: >-
+        exec "$BINARY" runner --once --server="$SERVER" --label="${LABELS// /}"
+        --name="actions-$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT"
