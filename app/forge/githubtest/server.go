@@ -16,6 +16,7 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -68,6 +69,12 @@ type Server struct {
 // New starts a server, which stops when the test ends.
 func New(t testing.TB) *Server {
 	t.Helper()
+	return NewAt(t, "127.0.0.1")
+}
+
+// NewAt is New on another of this machine's addresses, for a client in a container.
+func NewAt(t testing.TB, ip string) *Server {
+	t.Helper()
 	key, err := appKey()
 	if err != nil {
 		t.Fatal(err)
@@ -88,7 +95,12 @@ func New(t testing.TB) *Server {
 		t.Fatal(err)
 	}
 	s.routes = s.route()
-	web := httptest.NewServer(s.conforming(s.serve))
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", net.JoinHostPort(ip, "0"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	web := &httptest.Server{Listener: listener, Config: &http.Server{Handler: s.conforming(s.serve)}}
+	web.Start()
 	s.URL = web.URL
 	t.Cleanup(s.checkWebhooks)
 	t.Cleanup(s.startCourier())
