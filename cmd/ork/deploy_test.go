@@ -70,6 +70,35 @@ func TestShippedWorkflowRunsUnderAct(t *testing.T) {
 	}
 }
 
+func TestActionsInputsReachTheGoal(t *testing.T) {
+	t.Parallel()
+	w := newWorkflow(t, false, costGoal("people: require\n    runner: {labels: [big, quiet], data: [one, two], network: [a.invalid, 'b.invalid:8080']}", ""))
+	pull := w.offer("worse", githubtest.Files{"src/first": `cat "$ORK_DATA/one" "$ORK_DATA/two" >src/cost`})
+	dir := removable(t)
+	one, two, workflow := filepath.Join(dir, "one"), filepath.Join(dir, "two, with a comma"), filepath.Join(dir, "ork.yml")
+	plant(t, one, "1")
+	plant(t, two, "37")
+	run := func(cacheSize string) ([]byte, error) {
+		plant(t, workflow, string(must(os.ReadFile(shippedWorkflow))(t))+`
+          labels: big, quiet
+          allow-hosts: a.invalid, b.invalid:8080
+          cache-size: `+cacheSize+`
+          data-sets: |
+            one=`+one+`
+            two=`+two+"\n")
+		return actCommand(t, workflow, "pull_request_target", fromFork(w.ID, w.ID),
+			"--secret", "GITHUB_TOKEN="+w.hub.WorkflowToken(w.Repo),
+			"--env", "GITHUB_API_URL="+w.hub.URL, "--env", "GITHUB_REPOSITORY=acme/widget").CombinedOutput()
+	}
+	if out, err := run("plenty"); err == nil || !strings.Contains(string(out), "give a size") {
+		t.Errorf("with a bad cache-size, act: %v\n%s", err, out)
+	}
+	out, err := run("1GiB")
+	if comments := w.Comments(pull.Number); err != nil || len(comments) != 1 || !strings.Contains(comments[0].Body, "| 100 | 137 |") {
+		t.Errorf("act: %v; the comments are %+v\n%s", err, comments, out)
+	}
+}
+
 // actCommand runs a workflow on this machine, with this source as the user's copy of ork.
 func actCommand(t *testing.T, workflow, event, payload string, more ...string) *exec.Cmd {
 	home := removable(t)

@@ -14,6 +14,15 @@ inputs:
   labels:
     description: What this runner offers to goals that ask for labels, with commas between.
     default: ""
+  data-sets:
+    description: Folders or files that this runner offers to goals that ask for them, as one NAME=PATH a line.
+    default: ""
+  allow-hosts:
+    description: Hosts that this runner offers to goals that ask for them, as HOST[:PORT] with commas between.
+    default: ""
+  cache-size:
+    description: How much of builds and cases to keep between jobs, such as 40GiB.
+    default: ""
   time-limit:
     description: When to stop and leave the rest to the next run. Keep it below the job's timeout.
     default: 5h
@@ -42,8 +51,11 @@ runs:
       env:
         BINARY: ${{ inputs.binary || steps.build.outputs.binary }}
         LABELS: ${{ inputs.labels }}
+        DATA_SETS: ${{ inputs.data-sets }}
+        ALLOW_HOSTS: ${{ inputs.allow-hosts }}
+        CACHE_SIZE: ${{ inputs.cache-size }}
         TIME_LIMIT: ${{ inputs.time-limit }}
         GITHUB_TOKEN: ${{ inputs.token }}
         ORK_APP_ID: ${{ inputs.app-id }}
         ORK_PRIVATE_KEY: ${{ inputs.private-key }}
-      run: exec "$BINARY" action --time-limit="$TIME_LIMIT" --label="${LABELS// /}"
+      run: exec bash "$GITHUB_ACTION_PATH/run.sh" action --time-limit="$TIME_LIMIT"

@@ -11,6 +11,15 @@ inputs:
   labels:
     description: What this runner offers to goals that ask for labels, with commas between.
     default: ""
+  data-sets:
+    description: Folders or files that this runner offers to goals that ask for them, as one NAME=PATH a line.
+    default: ""
+  allow-hosts:
+    description: Hosts that this runner offers to goals that ask for them, as HOST[:PORT] with commas between.
+    default: ""
+  cache-size:
+    description: How much of builds and cases to keep between jobs, such as 40GiB.
+    default: ""
   binary:
     description: The path of an ork to run. By default one is built from this Action's own source, which needs Go 1.21 or later.
     default: ""
@@ -43,7 +52,10 @@ runs:
         BINARY: ${{ inputs.binary || steps.build.outputs.binary }}
         SERVER: ${{ inputs.server }}
         LABELS: ${{ inputs.labels }}
+        DATA_SETS: ${{ inputs.data-sets }}
+        ALLOW_HOSTS: ${{ inputs.allow-hosts }}
+        CACHE_SIZE: ${{ inputs.cache-size }}
         ORK_RUNNER_TOKEN: ${{ inputs.token }}
       run: >-
-        exec "$BINARY" runner --once --server="$SERVER" --label="${LABELS// /}"
+        exec bash "$GITHUB_ACTION_PATH/../run.sh" runner --once --server="$SERVER"
         --name="actions-$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT"
