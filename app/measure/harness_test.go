@@ -1,6 +1,7 @@
 package measure_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -28,7 +29,8 @@ type bench struct {
 	now    time.Time
 	random *rand.Rand
 
-	pool *pool
+	roving bool
+	pool   *pool
 	*measure.Measurer
 }
 
@@ -43,7 +45,7 @@ func newBench(t testing.TB) *bench {
 // restart forgets all but the ledger, as a crash does.
 func (b *bench) restart() {
 	b.pool = &pool{results: map[string]runner.Result{}, random: b.random}
-	b.Measurer = measure.New(b.ledger, b.pool, measure.Options{Batch: 2 * time.Second, Now: func() time.Time { return b.now }, Draw: b.random.Uint64})
+	b.Measurer = measure.New(b.ledger, b.pool, measure.Options{Batch: 2 * time.Second, Roving: b.roving, Now: func() time.Time { return b.now }, Draw: b.random.Uint64})
 }
 
 func (b *bench) check(err error) {
@@ -143,11 +145,14 @@ type pool struct {
 	after  func(runner.Job, *runner.Result)
 	// stuck keeps jobs pending until they are cancelled.
 	stuck bool
-	width int
+	// These say what runners there are.
+	width    int
+	platform string
+	err      error
 }
 
-func (*pool) Machine(context.Context, runner.Needs) (runner.Machine, error) {
-	return runner.Machine{Sandbox: "bubblewrap", Accounting: "cgroup", Platform: "linux/amd64", CPUs: 2}, nil
+func (p *pool) Machine(context.Context, runner.Needs) (runner.Machine, error) {
+	return runner.Machine{Sandbox: "bubblewrap", Accounting: "cgroup", Platform: cmp.Or(p.platform, "linux/amd64"), CPUs: 2}, p.err
 }
 
 func (p *pool) Width(context.Context, runner.Needs) (int, error) { return max(p.width, 1), nil }
