@@ -55,7 +55,9 @@ func (w *world) options() remote.Options {
 	return remote.Options{Server: w.url, Token: token, Name: "box", Dir: w.t.TempDir(), CacheSize: 1 << 30, Log: zerolog.Nop()}
 }
 
-func (w *world) work(opts remote.Options, m simulated) *working {
+func (w *world) work(opts remote.Options, m simulated) *working { return w.workOn(opts, m) }
+
+func (w *world) workOn(opts remote.Options, m remote.Machine) *working {
 	worker, err := remote.New(m, opts)
 	w.check(err)
 	draining, drain := context.WithCancel(w.t.Context())

@@ -174,7 +174,7 @@ func (c *chaos) redeliver() {
 
 // countOnce checks, apart from the audit, that each attempt has one verdict, and
 // that the trials in it are distinct pairs of the ledger.
-func countOnce(t *testing.T, a *app) (attempts, trials int) {
+func countOnce(t testing.TB, a *app) (attempts, trials int) {
 	check := func(err error) {
 		if err != nil {
 			t.Fatal(err)
