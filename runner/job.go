@@ -26,14 +26,17 @@ type Job struct {
 	// their CPUs. Other pairs run in parallel.
 	Timed   bool       `json:"timed,omitempty"`
 	Attempt *plan.Plan `json:"attempt,omitempty"`
-	// Allowance is the time after which no further pair begins. Builds do not
-	// use it up. Zero means no bound.
+	// Allowance is the time after which no further pair begins. On one
+	// runner, builds do not use it up. Zero means no bound.
 	Allowance time.Duration `json:"allowance_ns,omitempty"`
 
 	// The rest is for a pool with a choice of runners, or of what to run first.
 	Needs Needs `json:"needs,omitzero"`
 	// Background marks work that no person is waiting for.
 	Background bool `json:"background,omitempty"`
+	// Built says that the builds have worked before, so where one fails the runner
+	// is at fault.
+	Built bool `json:"built,omitempty"`
 	// Share, if set, lets the pool deal the pairs out, this many at a time.
 	Share int `json:"share,omitempty"`
 }

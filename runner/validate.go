@@ -19,7 +19,8 @@ const maxArgument = 120 << 10
 
 var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
-func (j Job) plans() iter.Seq[*plan.Plan] {
+// Plans yields its attempt, and both trials of each pair.
+func (j Job) Plans() iter.Seq[*plan.Plan] {
 	return func(yield func(*plan.Plan) bool) {
 		if j.Attempt != nil && !yield(j.Attempt) {
 			return
@@ -45,7 +46,7 @@ func (j Job) images() []string {
 			use(b.Image)
 		}
 	}
-	for p := range j.plans() {
+	for p := range j.Plans() {
 		for _, b := range p.Boxes {
 			use(b.Image)
 		}
@@ -64,7 +65,7 @@ func (j Job) needs() Needs {
 		}
 		return to
 	}
-	for p := range j.plans() {
+	for p := range j.Plans() {
 		for _, b := range p.Boxes {
 			needs.GPUs, needs.Data, needs.Network = max(needs.GPUs, b.GPUs), add(needs.Data, b.Data), add(needs.Network, b.Hosts)
 		}
@@ -76,7 +77,7 @@ func (j Job) needs() Needs {
 // are held in memory too.
 func (j Job) largestBox() (cpus int, memory int64) {
 	cpus, memory = 1, 1
-	for p := range j.plans() {
+	for p := range j.Plans() {
 		for _, b := range p.Boxes {
 			cpus, memory = max(cpus, b.Limits.CPUs), max(memory, b.Limits.Memory+b.Limits.Disk)
 		}
@@ -105,7 +106,7 @@ func (j Job) validate() error {
 		}
 		builds[b.Key()] = true
 	}
-	for p := range j.plans() {
+	for p := range j.Plans() {
 		if err := checkPlan(p, builds); err != nil {
 			return err
 		}

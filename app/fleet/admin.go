@@ -59,12 +59,13 @@ func Runners(ctx context.Context, db *database.DB) ([]Runner, error) {
 func orEmpty[T any](list []T) []T { return append([]T{}, list...) }
 
 // Revoke shuts out the runner with an id, or all with a name, and returns their
-// ids. Their next call is refused, and their tasks go to others.
+// ids. Their next call is refused, and their tasks go to others. The built-in
+// runner is the App's own to turn off.
 func Revoke(ctx context.Context, db *database.DB, name string) ([]string, error) {
 	if !validName.MatchString(name[:min(len(name), 63)]) || !utf8.ValidString(name) {
 		return nil, nil
 	}
-	ids, err := list(ctx, db, only[string], "UPDATE fleet_runners SET state = 'revoked' WHERE id = $1 OR name = $1 RETURNING id", name)
+	ids, err := list(ctx, db, only[string], "UPDATE fleet_runners SET state = 'revoked' WHERE (id = $1 OR name = $1) AND pool <> $2 RETURNING id", name, BuiltIn)
 	if len(ids) > 0 {
 		db.Signal(ctx, topic, runnerGone)
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"ork/recipes/plan"
 	"ork/runner"
 )
 
@@ -28,14 +27,7 @@ func treesOf(task runner.Job) []string {
 	for _, b := range task.Builds {
 		digests = append(digests, string(b.Tree))
 	}
-	var plans []plan.Plan
-	if task.Attempt != nil {
-		plans = append(plans, *task.Attempt)
-	}
-	for _, pair := range task.Pairs {
-		plans = append(plans, pair[:]...)
-	}
-	for _, p := range plans {
+	for p := range task.Plans() {
 		for _, box := range p.Boxes {
 			for _, m := range box.Mounts {
 				digests = append(digests, string(m.Tree))
@@ -44,6 +36,28 @@ func treesOf(task runner.Job) []string {
 	}
 	slices.Sort(digests)
 	return slices.Compact(digests)
+}
+
+// longest is how long a task could take if every command ran to its limit. A
+// runner that takes longer hangs, and must not keep the lease for ever.
+func longest(task runner.Job) time.Duration {
+	total := time.Hour // to pull an image, or wait for a GPU or for the CPUs
+	for _, b := range task.Builds {
+		total += b.Limits.Time
+	}
+	var all, one time.Duration
+	for p := range task.Plans() {
+		var limit time.Duration
+		for _, box := range p.Boxes {
+			limit = max(limit, box.Limits.Time)
+		}
+		limit *= time.Duration(len(p.Steps))
+		all, one = min(all+limit, keepJobs), max(one, limit)
+	}
+	if task.Allowance > 0 {
+		all = min(all, task.Allowance+2*one)
+	}
+	return total + all
 }
 
 // part is what became of one task.

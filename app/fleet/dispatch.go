@@ -110,7 +110,9 @@ func (f *Fleet) dispatch(ctx context.Context) {
 		if !f.desk.empty() {
 			bounded, cancel := context.WithTimeout(ctx, dbLimit)
 			defer cancel()
-			_ = f.handOut(bounded) // upkeep reports a database that is down
+			if err := f.handOut(bounded); err != nil && ctx.Err() == nil {
+				f.seldom.Warn().Err(err).Msg("handing out jobs")
+			}
 		}
 	})
 }

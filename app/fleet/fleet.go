@@ -43,6 +43,8 @@ type Fleet struct {
 	desk    *desk
 	roster  rosterCache
 	metrics metrics
+	// seldom logs what an outage would have every runner's call say.
+	seldom zerolog.Logger
 	// steady is since when the database has answered, in Unix milliseconds.
 	steady atomic.Int64
 
@@ -62,6 +64,7 @@ func Open(ctx context.Context, db *database.DB, opts Options) (*Fleet, error) {
 	f := &Fleet{
 		db: db, opts: opts, pools: map[string]*Pool{BuiltIn: {Name: BuiltIn}}, tokens: map[string]*Pool{},
 		news: newNews(), desk: newDesk(), metrics: newMetrics(),
+		seldom: opts.Log.Sample(&zerolog.BurstSampler{Burst: 3, Period: time.Minute}),
 	}
 	for _, p := range opts.Pools {
 		f.pools[p.Name] = &p

@@ -89,9 +89,9 @@ func (c *call) fail(err error) {
 	refusal, refused := errors.AsType[*remote.Refusal](err)
 	if !refused {
 		if c.r.Context().Err() == nil {
-			c.opts.Log.Debug().Err(err).Str("call", c.r.Pattern).Msg("a runner's call failed")
+			c.seldom.Warn().Err(err).Str("call", c.r.Pattern).Msg("a runner's call failed")
 		}
-		http.Error(c.w, "the App's database failed; try again", http.StatusServiceUnavailable)
+		http.Error(c.w, "the request did not arrive whole, or the App's database failed; try again", http.StatusServiceUnavailable)
 		return
 	}
 	c.metrics.refusals.WithLabelValues(string(refusal.Code)).Inc()

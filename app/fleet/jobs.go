@@ -72,8 +72,8 @@ func (j *Jobs) enqueue(ctx context.Context, job runner.Job) error {
 			key, j.repo.ID, j.repo.Name(), kind, string(encode(job.Needs)), flag(job.Background), warm, job.Allowance.Microseconds(), j.now())
 		for part, task := range deal(job) {
 			if added && err == nil {
-				err = exec(ctx, tx, "INSERT INTO fleet_tasks (id, job, part, pairs, state, trees, body) VALUES ($1, $2, $3, $4, 'queued', $5, $6)",
-					randomID(20), key, part, len(task.Pairs), strings.Join(treesOf(task), " "), encode(task))
+				err = exec(ctx, tx, "INSERT INTO fleet_tasks (id, job, part, pairs, state, longest, trees, body) VALUES ($1, $2, $3, $4, 'queued', $5, $6, $7)",
+					randomID(20), key, part, len(task.Pairs), longest(task).Milliseconds(), strings.Join(treesOf(task), " "), encode(task))
 			}
 		}
 		return err

@@ -1,6 +1,8 @@
 package fleet_test
 
 import (
+	"context"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -100,6 +102,50 @@ func TestRetriesAreBounded(t *testing.T) {
 		if _, status := w.await(1, "agent"); status != runner.Unknown {
 			t.Errorf("a lost attempt is %v", status)
 		}
+	})
+}
+
+func TestABrokenRunnerLeavesItsJobToAnother(t *testing.T) {
+	onBoth(t, nil, func(t *testing.T, w *world) {
+		broken, sound := w.join(token, machine()), w.join(token, machine())
+		job := pairs("a", 1, 0)
+		job.Built, job.Builds = true, []plan.Build{{Command: "make"}}
+		for _, failure := range []runner.Result{
+			{Error: "the disk is full"},
+			{Machine: machine(), FailedBuild: &runner.FailedBuild{Key: job.Builds[0].Key(), Result: plan.StepResult{Exit: 1}}},
+		} {
+			w.submit(1, job)
+			failure.Version, failure.ID = runner.Version, job.ID
+			if broken.must(broken.lease().report(failure)); broken.ask() != nil {
+				t.Fatal("the broken runner got the job again")
+			}
+			sound.lease().finish()
+			if result, _ := w.await(1, job.ID); printed(result) != "[0]" {
+				t.Errorf("the result is %+v", result)
+			}
+			job.ID += "b"
+		}
+	})
+}
+
+func TestALeaseCannotBeKeptForEver(t *testing.T) {
+	onBoth(t, nil, func(t *testing.T, w *world) {
+		w.opts.Lease = 50 * time.Minute
+		w.stop()
+		w.replica = w.start(w.db)
+		hung := w.join(token, machine())
+		w.submit(1, pairs("a", 1, 0))
+		h := hung.lease()
+		w.stop() // so that no renewal is held open
+		closed, cancel := context.WithCancel(t.Context())
+		cancel()
+		server := httptest.NewServer(w.Handler(closed))
+		defer server.Close()
+		h.url = server.URL
+		w.pass(40 * time.Minute)
+		h.renew()
+		w.pass(40 * time.Minute)
+		h.refused(h.call(h.Path("renew"), struct{}{}, nil), remote.NotLeased)
 	})
 }
 

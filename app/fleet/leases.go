@@ -18,6 +18,7 @@ type tenure struct {
 	task, job string
 	attempt   int
 	repo      int64
+	longest   int64
 	trees     string
 	cancel    bool
 }
@@ -28,8 +29,8 @@ func notLeased() error {
 
 // tenure answers alike for a task that is another's and one that is nobody's.
 func (f *Fleet) tenure(ctx context.Context, m *member, task string, attempt int) (*tenure, error) {
-	t, holds, err := first(ctx, f.db, func(t *tenure) []any { return []any{&t.job, &t.repo, &t.trees, &t.cancel} }, `
-		SELECT t.job, j.repo, t.trees, t.cancel FROM fleet_tasks t JOIN fleet_jobs j ON j.id = t.job
+	t, holds, err := first(ctx, f.db, func(t *tenure) []any { return []any{&t.job, &t.repo, &t.trees, &t.longest, &t.cancel} }, `
+		SELECT t.job, j.repo, t.trees, t.longest, t.cancel FROM fleet_tasks t JOIN fleet_jobs j ON j.id = t.job
 		WHERE t.id = $1 AND t.attempt = $2 AND t.runner = $3 AND t.state = 'leased' AND t.expires > $4`, task, attempt, m.id, f.now())
 	if err != nil {
 		return nil, err
@@ -62,13 +63,17 @@ func (f *Fleet) under(ctx context.Context, held *tenure, edit func(*jobState, *t
 }
 
 func (f *Fleet) renew(ctx context.Context, held *tenure) error {
-	if err := f.see(ctx, held.member, held.offerText); err != nil {
-		return err
-	}
-	return f.under(ctx, held, func(_ *jobState, t *task) error {
+	err := f.under(ctx, held, func(_ *jobState, t *task) error {
+		if f.now() > t.began+held.longest {
+			return refuse(remote.NotLeased, "the job has run for longer than all of its limits allow")
+		}
 		t.expires = f.now() + f.opts.Lease.Milliseconds()
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	return f.see(ctx, held.member, held.offerText)
 }
 
 // awaitCancel reports whether a lease's work should stop, once that is so or
@@ -89,6 +94,8 @@ func (f *Fleet) finish(ctx context.Context, held *tenure, report remote.Report) 
 		return refuse(remote.Malformed, "a report has either a result, or a short reason why the runner is unfit")
 	}
 	var result []byte
+	var fault string
+	var relieved bool
 	if report.Result != nil {
 		asked, found, err := first(ctx, f.db, func(j *runner.Job) []any { return []any{fromJSON(j)} }, "SELECT body FROM fleet_tasks WHERE id = $1", held.task)
 		if !found {
@@ -97,7 +104,11 @@ func (f *Fleet) finish(ctx context.Context, held *tenure, report remote.Report) 
 		if err := checkResult(asked, *report.Result, held.cancel); err != nil {
 			return refuse(remote.Malformed, "the result does not answer its job: %v", err)
 		}
-		result = encode(signed(*report.Result, held.id))
+		if result, fault = encode(signed(*report.Result, held.id)), faultIn(asked, *report.Result); fault != "" {
+			if relieved, err = f.anotherFits(ctx, held); err != nil {
+				return err
+			}
+		}
 	}
 	return f.under(ctx, held, func(job *jobState, t *task) error {
 		if err := f.storeLog(ctx, job.tx, held, report.Log); err != nil {
@@ -109,9 +120,14 @@ func (f *Fleet) finish(ctx context.Context, held *tenure, report remote.Report) 
 		}
 		// A runner cannot spend more of a repository's budget than it had time to.
 		had := time.Duration(f.now()-t.began)*time.Millisecond + f.opts.Lease
-		if t.spent += min(report.Result.Elapsed, had).Microseconds(); !job.accept(t, *report.Result) {
+		if t.spent += min(report.Result.Elapsed, had).Microseconds(); fault != "" && job.retry(t) {
+			if relieved { // a broken machine fails fast, and would get every try
+				job.declined[t.runner] = fault
+			}
 			return nil
 		}
+		r := report.Result
+		t.state, t.ends = done, len(r.Pairs) < t.pairs || r.FailedBuild != nil || r.Error != ""
 		return exec(ctx, job.tx, "UPDATE fleet_tasks SET result = $2 WHERE id = $1", t.id, result)
 	})
 }
@@ -131,18 +147,38 @@ func (job *jobState) decline(t *task, why string) {
 	}
 }
 
-// accept reports whether a result is the task's last word. A failure of the
-// runner's own is not, while another try might go better.
-func (job *jobState) accept(t *task, r runner.Result) bool {
-	if r.Error != "" && job.kind != attemptJob {
-		if t.failed++; t.cancel {
-			t.state = dropped
-			return false
-		} else if t.failed < mostFailures {
-			t.state = queued
-			return false
-		}
+// faultIn says how a runner has failed in a way that another try might mend.
+func faultIn(asked runner.Job, r runner.Result) string {
+	switch {
+	case asked.Attempt != nil:
+		return ""
+	case r.FailedBuild != nil && asked.Built:
+		return "a build that works elsewhere " + r.FailedBuild.Result.Trouble()
+	default:
+		return r.Error
 	}
-	t.state, t.ends = done, len(r.Pairs) < t.pairs || r.FailedBuild != nil || r.Error != ""
+}
+
+// anotherFits reports whether some other runner that is online could take a task.
+func (f *Fleet) anotherFits(ctx context.Context, held *tenure) (bool, error) {
+	d, _, err := first(ctx, f.db, func(d *demand) []any { return []any{&d.repo, fromJSON(&d.needs), fromJSON(&d.declined)} },
+		"SELECT repo_name, needs, declined FROM fleet_jobs WHERE id = $1", held.job)
+	if err != nil {
+		return false, err
+	}
+	r, err := f.runners(ctx)
+	return err == nil && slices.ContainsFunc(r.online, func(m *member) bool { return m.id != held.id && m.fits(d) }), err
+}
+
+// retry counts a failure, and reports whether that is not the task's last word.
+func (job *jobState) retry(t *task) bool {
+	switch t.failed++; {
+	case t.cancel:
+		t.state = dropped
+	case t.failed < mostFailures:
+		t.state = queued
+	default:
+		return false
+	}
 	return true
 }

@@ -32,11 +32,21 @@ func (j *Jobs) Machine(ctx context.Context, needs runner.Needs) (runner.Machine,
 		return runner.Machine{}, err
 	}
 	if needs.Like != (runner.Class{}) {
-		if m, err := j.probe(ctx, r, needs); !errors.Is(err, runner.ErrNoRunner) {
+		m, err := j.probe(ctx, r, needs)
+		if !errors.Is(err, runner.ErrNoRunner) {
 			return m, err
 		}
+		gone := needs.Like
 		needs.Like = runner.Class{}
+		if other, otherErr := j.anyMachine(ctx, r, needs); other.Class() != gone {
+			return other, otherErr
+		}
+		return m, err // its runners offer that class, and yet decline
 	}
+	return j.anyMachine(ctx, r, needs)
+}
+
+func (j *Jobs) anyMachine(ctx context.Context, r *roster, needs runner.Needs) (runner.Machine, error) {
 	if m, found := r.commonest(demand{repo: j.repo.Name(), needs: needs}); found && needs.Image == "" {
 		return m, nil
 	}

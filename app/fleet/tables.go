@@ -48,6 +48,7 @@ CREATE TABLE fleet_tasks (
 	cancel  BIGINT NOT NULL DEFAULT 0,
 	ends    BIGINT NOT NULL DEFAULT 0, -- no later part can count
 	spent   BIGINT NOT NULL DEFAULT 0, -- microseconds, over all attempts
+	longest BIGINT NOT NULL,           -- that a lease can be kept for
 	trees   TEXT NOT NULL,
 	body    BYTEA NOT NULL,
 	result  BYTEA

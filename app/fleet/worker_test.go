@@ -299,7 +299,8 @@ func TestAWorkersCredential(t *testing.T) {
 
 		// With the database, all credentials are lost, and only the token lets one in.
 		_, err = w.db.Exec("DELETE FROM fleet_runners")
-		if w.check(err); !errors.Is(with(""), remote.ErrNoToken) || len(w.runners()) != 0 {
+		w.check(errors.Join(err, os.WriteFile(file, text, 0o600))) // as it was before it heard
+		if !errors.Is(with(""), remote.ErrNoToken) || len(w.runners()) != 0 {
 			t.Error("a revoked credential got back in")
 		}
 		w.check(with(token))
@@ -323,4 +324,35 @@ func TestAWorkerRefusesAnUnsafeOrWrongServer(t *testing.T) {
 		}
 		server.Close()
 	}
+}
+
+func TestARevokedRunnerStaysOutWhenTheDatabaseIsLost(t *testing.T) {
+	onBoth(t, nil, func(t *testing.T, w *world) {
+		opts := w.options()
+		first := w.work(opts, idle)
+		eventually(t, "it to join", func() bool { return len(w.runners()) == 1 })
+		_, err := fleet.Revoke(t.Context(), w.db, "box")
+		w.check(err)
+		revoked := first.wait()
+		_, err = w.db.ExecContext(t.Context(), "DELETE FROM fleet_runners")
+		w.check(err)
+		for _, err := range []error{revoked, w.work(opts, idle).wait()} {
+			if refusal, _ := errors.AsType[*remote.Refusal](err); refusal == nil || !strings.Contains(refusal.Reason, "delete "+opts.Dir) || len(w.runners()) > 0 {
+				t.Errorf("it ended with %v", err)
+			}
+		}
+	})
+}
+
+func TestARunnerForOneJobGivesUpOnAFailingApp(t *testing.T) {
+	onBoth(t, nil, func(t *testing.T, w *world) {
+		opts := w.options()
+		opts.Linger, opts.Server = 10*time.Millisecond, w.proxy(func(rw http.ResponseWriter, _ *http.Request) bool {
+			rw.WriteHeader(http.StatusBadGateway)
+			return true
+		})
+		if err := w.work(opts, idle).wait(); err == nil || err.Error() != "the App has not answered for 300ms" {
+			t.Errorf("it ended with %v", err)
+		}
+	})
 }

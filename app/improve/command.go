@@ -55,7 +55,7 @@ func (im *Improver) runCommand(ctx context.Context, s *search, p *Progress) (fin
 	if describing, ok := errors.AsType[*runner.Describing](err); ok {
 		return finding{}, measure.Wait{Job: describing.Job}, nil
 	} else if errors.Is(err, runner.ErrNoRunner) || errors.Is(err, runner.ErrNoSandbox) {
-		return finding{aborted: true, note: err.Error()}, measure.Wait{}, nil
+		return im.unserved(p, err.Error())
 	} else if err != nil {
 		return finding{}, measure.Wait{}, err
 	}

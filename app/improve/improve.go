@@ -49,6 +49,8 @@ type Progress struct {
 	Activity string
 	// Status is set once the candidate has been reviewed.
 	Status *review.Status
+
+	stalled string // why the search can't go on
 }
 
 // Begin opens a goal's next iteration, or returns the one that is open. A

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"time"
 
 	"ork/app/ledger"
 	"ork/app/measure"
@@ -95,6 +96,8 @@ func (im *Improver) stepSearch(ctx context.Context, p *Progress) (measure.Wait, 
 	found, wait, err := propose(ctx, s, p)
 	if review.Refused(err) {
 		found = finding{aborted: true, note: err.Error()}
+	} else if err == nil && !wait.Done() && p.Iteration.Note != p.stalled { // for the dashboard
+		return wait, im.update(ctx, &p.Iteration, func(it *ledger.Iteration) { it.Note = p.stalled }, nil)
 	} else if err != nil || !wait.Done() {
 		return wait, err
 	}
@@ -125,6 +128,19 @@ func (im *Improver) stepSearch(ctx context.Context, p *Progress) (measure.Wait, 
 		im.Pool.Forget(jobID(p.Iteration))
 	}
 	return measure.Wait{}, err
+}
+
+// outage is how long a search waits for a fleet's runners. Ending it sooner would
+// let a short outage pause the goal.
+const outage = 6 * time.Hour
+
+// unserved is a search's answer when no runner can do its work.
+func (im *Improver) unserved(p *Progress, why string) (finding, measure.Wait, error) {
+	if until := p.Iteration.Started.Add(outage); im.Measurer.Roving() && im.Measurer.Now().Before(until) {
+		p.Activity, p.stalled = why, why
+		return finding{}, measure.Wait{Until: until}, nil // a runner that joins wakes it sooner
+	}
+	return finding{aborted: true, note: why}, measure.Wait{}, nil
 }
 
 // commit writes the candidate's commit. It returns "", and says why in found,

@@ -78,7 +78,9 @@ func (im *Improver) tune(ctx context.Context, s *search, p *Progress) (finding, 
 			p.Activity = fmt.Sprintf("trying %s = %s on train cases", st.knob, report.Line(st.value))
 			return finding{}, wait, err
 		}
-		if notItsFault(g) {
+		if g.Reason == gate.NoRunner {
+			return im.unserved(p, g.Headline()+": "+g.Detail)
+		} else if notItsFault(g) {
 			return finding{aborted: true, note: g.Headline() + ": " + g.Detail}, wait, nil
 		}
 		found.took += g.Evidence.Seconds

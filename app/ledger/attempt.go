@@ -50,6 +50,9 @@ type Attempt struct {
 	Trust     plan.Trust     `json:"trust"`
 	Machine   runner.Machine `json:"machine"`
 	Started   time.Time      `json:"started"`
+	// Follows is the attempt that this one took over from, when no machine of its
+	// class was left.
+	Follows string `json:"follows,omitempty"`
 }
 
 // Content is what an attempt's evidence is bound to.

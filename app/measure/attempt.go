@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"ork/app/ledger"
 	"ork/checks/gate"
 	"ork/checks/soundness"
+	"ork/runner"
 )
 
 // judge says which pairs an attempt needs, and what they show.
@@ -40,6 +42,12 @@ type attempt struct {
 	halt    *ledger.Halt
 	verdict *gate.Verdict
 	halts   int // chancy ones, so far
+	// concluded is when the last verdict came, and outages how many were no_runner.
+	concluded time.Time
+	outages   int
+	// measured is set once a pair has counted, and ranOn is where the first did.
+	measured bool
+	ranOn    runner.Machine
 	// stranded is set if no runner took up the last batch.
 	stranded bool
 	// inexact is set once pairs have run on a machine with no cgroup.
@@ -47,6 +55,7 @@ type attempt struct {
 
 	allowed, used ledger.Budget
 	pace          float64 // seconds a pair, in the last batch
+	building      float64 // seconds that the first runner took to get ready
 	// The first faults seen, to explain a verdict with.
 	baseFault  string
 	headFaults map[int]string
@@ -73,7 +82,7 @@ func loadHeader(view *ledger.View, key string) (*attempt, error) {
 	if len(ids) != header.Design.Cases {
 		return nil, fmt.Errorf("attempt %s lists %d cases, but its design has %d", key, len(ids), header.Design.Cases)
 	}
-	return &attempt{Attempt: header, caseIDs: ids, gate: judgeOf(header), allowed: header.Budget, headFaults: map[int]string{}}, nil
+	return &attempt{Attempt: header, caseIDs: ids, gate: judgeOf(header), ranOn: header.Machine, allowed: header.Budget, headFaults: map[int]string{}}, nil
 }
 
 func (a *attempt) apply(event ledger.Event) error {
@@ -96,7 +105,9 @@ func (a *attempt) apply(event ledger.Event) error {
 		if event.OutOfBudget {
 			a.gate.Stop()
 		}
-		a.verdict, a.stranded = event.Verdict, false
+		if a.verdict, a.stranded, a.concluded = event.Verdict, false, event.Time; a.verdict.Reason == gate.NoRunner {
+			a.outages++
+		}
 	case ledger.Rerun:
 		if a.halt == nil { // after a halt, the first budget is still unspent
 			a.gate.Rerun()
@@ -153,6 +164,11 @@ func (a *attempt) addResults(event ledger.Event) error {
 		pairs[i].Base, pairs[i].Head = a.trial(*p.Base), a.trial(*p.Head)
 		a.noteFaults(p)
 		seconds += p.Seconds
+	}
+	if !a.measured && slices.ContainsFunc(pairs, func(p gate.Pair) bool { return !p.Void }) {
+		if a.measured, a.building = true, max(0, event.Seconds-seconds/float64(a.parallel())); event.Machine != nil {
+			a.ranOn = *event.Machine
+		}
 	}
 	if seconds > 0 {
 		a.pace = seconds / float64(len(pairs))
@@ -214,6 +230,12 @@ func (a *attempt) noteFaults(p ledger.Pair) {
 // spent reports whether the attempt's own budget allows no further pair.
 func (a *attempt) spent() bool {
 	return a.allowed.Trials > 0 && a.used.Trials+2 > a.allowed.Trials || a.allowed.Seconds > 0 && a.used.Seconds >= a.allowed.Seconds
+}
+
+// binding reports whether the evidence is final, or holds anything against the head.
+func (a *attempt) binding() bool {
+	v := a.gate.Verdict()
+	return a.verdict != nil && a.verdict.Final || v.State == gate.Failed || len(a.headFaults) > 0
 }
 
 // decide returns what the evidence so far shows.

@@ -29,7 +29,7 @@ func (m *Measurer) dispatch(ctx context.Context, e *Experiment, a *attempt) (Wai
 	if err != nil {
 		return Wait{}, err
 	}
-	size := m.sizeBatch(a, runners)
+	size := m.sizeBatch(a, a.width(runners, slices.ContainsFunc(e.stage.builds, func(b plan.Build) bool { return b.Command != "" })))
 	batch := ledger.Event{Kind: ledger.Batch, Job: fmt.Sprintf("%s-%08x", a.Key, rand.Uint32()), Seconds: size.seconds}
 	for i, slot := range a.gate.Ahead(size.least, size.most) {
 		batch.Pairs = append(batch.Pairs, a.schedule(slot, i))
@@ -39,6 +39,7 @@ func (m *Measurer) dispatch(ctx context.Context, e *Experiment, a *attempt) (Wai
 	}
 	job, trees := e.job(batch)
 	job.Timed, job.Needs, job.Background, job.Share = timed(a.Design), needs, e.Background, size.share
+	job.Built = a.measured
 	m.waiting[a.Key] = e
 	return Wait{Job: job.ID}, m.pool.Submit(ctx, job, trees)
 }
@@ -117,7 +118,7 @@ func (m *Measurer) collect(ctx context.Context, e *Experiment, a *attempt) (Wait
 	case status == runner.Unknown:
 		return Wait{}, m.record(ctx, a, ledger.Event{Kind: ledger.Lost, Job: batch.Job}, nil)
 	}
-	event, err := e.readResult(batch, result)
+	event, err := e.readResult(batch, result, a.measured)
 	if err != nil {
 		return Wait{}, err
 	}
@@ -129,13 +130,15 @@ func (m *Measurer) collect(ctx context.Context, e *Experiment, a *attempt) (Wait
 	return Wait{}, nil
 }
 
-func (e *Experiment) readResult(batch ledger.Event, result runner.Result) (ledger.Event, error) {
+func (e *Experiment) readResult(batch ledger.Event, result runner.Result, built bool) (ledger.Event, error) {
 	event := ledger.Event{Kind: ledger.Results, Job: batch.Job, Seconds: result.Elapsed.Seconds(), Others: result.Others}
 	if result.Machine.Platform != "" { // or else no machine took it up
 		event.Machine = &result.Machine
 	}
 	if result.FailedBuild != nil {
-		event.Halt = e.stage.halt(*result.FailedBuild)
+		if event.Halt = e.stage.halt(*result.FailedBuild); built || len(result.Pairs) > 0 {
+			event.Halt = &ledger.Halt{Reason: gate.NoRunner, Detail: "a runner could not repeat a build that had worked: " + event.Halt.Detail, Chancy: true}
+		}
 	} else if result.Error != "" {
 		event.Halt = &ledger.Halt{Reason: gate.NoRunner, Detail: "the runner failed: " + result.Error}
 	}

@@ -93,7 +93,7 @@ func (m *Measurer) Step(ctx context.Context, e *Experiment) (report.Goal, Wait, 
 		if err != nil {
 			return unplaced(e, err)
 		}
-		if a.verdict != nil {
+		if a.verdict != nil && !m.dueAgain(a) {
 			return a.report(), Wait{}, nil
 		}
 		wait, err := m.advance(ctx, e, a)
@@ -111,6 +111,8 @@ func (m *Measurer) Step(ctx context.Context, e *Experiment) (report.Goal, Wait, 
 // advance adds one event to an attempt, or says what it is waiting for.
 func (m *Measurer) advance(ctx context.Context, e *Experiment, a *attempt) (Wait, error) {
 	switch {
+	case a.verdict != nil:
+		return Wait{}, m.record(ctx, a, ledger.Event{Kind: ledger.Rerun, Budget: new(e.budget())}, nil)
 	case a.batch != nil:
 		return m.collect(ctx, e, a)
 	case a.halt != nil || len(a.gate.Next(1)) == 0:
@@ -189,6 +191,9 @@ func (m *Measurer) record(ctx context.Context, a *attempt, event ledger.Event, a
 	}
 	return a.apply(event)
 }
+
+// Roving reports whether runners may join the pool later.
+func (m *Measurer) Roving() bool { return m.opts.Roving }
 
 // Now is the time, as the ledger records it.
 func (m *Measurer) Now() time.Time { return m.opts.Now().UTC().Truncate(time.Second) }

@@ -3,6 +3,8 @@ package measure
 import (
 	"context"
 	"errors"
+	"fmt"
+	"time"
 
 	"ork/app/ledger"
 	"ork/checks/gate"
@@ -21,7 +23,7 @@ func (m *Measurer) place(ctx context.Context, e *Experiment) (ledger.Attempt, er
 }
 
 // placeAnew is place for someone who asks again, and who may have mended an
-// image since. If the class that was chosen is gone, another takes over.
+// image since. If the class that was chosen is gone, another may take over.
 func (m *Measurer) placeAnew(ctx context.Context, e *Experiment) (ledger.Attempt, error) {
 	header, chosen, err := m.describe(ctx, e)
 	if err != nil || !chosen {
@@ -33,9 +35,40 @@ func (m *Measurer) placeAnew(ctx context.Context, e *Experiment) (ledger.Attempt
 	case err != nil || machine.Class() == header.Machine.Class():
 		return header, err
 	default:
-		header.Machine = machine
-		return header, m.begin(ctx, e, header)
+		moved, err := m.move(ctx, e, machine)
+		if unserved(err) {
+			return header, nil
+		}
+		return moved, err
 	}
+}
+
+// move has an attempt on another class of machine take over, unless the present
+// one has decided, or has something against the head: that must not be escaped
+// by waiting for a runner to leave.
+func (m *Measurer) move(ctx context.Context, e *Experiment, to runner.Machine) (ledger.Attempt, error) {
+	header, _, err := m.describe(ctx, e)
+	if err != nil {
+		return header, err
+	}
+	view, err := m.ledger.Read(ctx)
+	if err != nil {
+		return header, err
+	}
+	was, _, err := e.find(view, header)
+	if err != nil {
+		return header, err
+	}
+	switch a, err := load(view, was.Key); {
+	case err != nil:
+		return header, err
+	case a != nil && a.binding():
+		return header, fmt.Errorf("%w of the class %s is online, and what the earlier pairs showed there must be settled there", runner.ErrNoRunner, a.Machine.Class())
+	case a != nil && a.measured:
+		header.Follows = a.Key
+	}
+	header.Machine = to
+	return header, m.begin(ctx, e, header)
 }
 
 // replace finds out why no runner took up an attempt's batch. It returns the
@@ -45,15 +78,21 @@ func (m *Measurer) replace(ctx context.Context, e *Experiment, a *attempt) (*att
 	if err != nil || machine.Class() == a.Machine.Class() {
 		return a, err
 	}
-	header, _, err := m.describe(ctx, e)
-	if err != nil {
-		return nil, err
-	}
-	header.Machine = machine
-	if err := m.begin(ctx, e, header); err != nil {
+	if _, err := m.move(ctx, e, machine); err != nil {
 		return nil, err
 	}
 	return m.open(ctx, e)
+}
+
+// retryAfter is the first pause after runners have failed at a batch. It doubles
+// at each failure, up to about a day.
+const retryAfter = 10 * time.Minute
+
+// dueAgain reports whether to give the runners another try. No person may be
+// there to ask for one, as after a merge.
+func (m *Measurer) dueAgain(a *attempt) bool {
+	return m.opts.Roving && a.verdict != nil && a.verdict.Reason == gate.NoRunner && !a.verdict.Final &&
+		!m.Now().Before(a.concluded.Add(retryAfter<<min(a.outages-1, 7)))
 }
 
 // describe fills in an attempt's header, but for its design and key. It has a

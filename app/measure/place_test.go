@@ -3,12 +3,14 @@ package measure_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"ork/app/git/gittest"
 	"ork/app/measure"
 	"ork/checks/gate"
+	"ork/recipes/plan"
 	"ork/runner"
 )
 
@@ -34,10 +36,22 @@ func TestAVerdictStandsWhoeverIsOnline(t *testing.T) {
 		}
 	}
 
-	// Only a person's asking moves it to the class that there is now, and then for good.
 	b.check(b.Rerun(t.Context(), b.experiment(worse)))
+	if g := b.finish(b.experiment(worse)); g.Evidence.Attempt != first.Evidence.Attempt {
+		t.Errorf("asking again on another class gave:\n%s", g.Text())
+	}
+}
+
+func TestAnOpenQuestionMovesToTheClassThatThereIs(t *testing.T) {
+	b := newRovingBench(t)
+	open := trial{goal: "budget: {trials: 4}, metrics: {wall: {improve: 1%}}", head: "98 1"}
+	first := b.finish(b.experiment(open))
+	b.expect(first, gate.Unmeasured, gate.Budget)
+	b.pool.platform = "linux/arm64"
+	b.check(b.Rerun(t.Context(), b.experiment(open)))
 	b.restart()
-	if g := b.finish(b.experiment(worse)); g.Evidence.Attempt == first.Evidence.Attempt || b.pool.jobs[0].Needs.Like.Platform != "linux/arm64" {
+	g := b.finish(b.experiment(open))
+	if b.pool.jobs[0].Needs.Like.Platform != "linux/arm64" || !strings.Contains(g.Text(), "Attempt "+first.Evidence.Attempt[:8]+" began on another class") {
 		t.Errorf("got:\n%s", g.Text())
 	}
 	if problems := b.audit(); len(problems) > 0 {
@@ -67,12 +81,70 @@ func TestAnAttemptWhoseRunnersLeaveSaysSoAndCarriesOn(t *testing.T) {
 	}
 }
 
-// Each pair's times follow from its seed, so only the way that batches are cut differs.
-func TestSpreadingDoesNotChangeTheVerdict(t *testing.T) {
+func TestWrongAnswersAreNotLeftBehindWithTheirRunner(t *testing.T) {
+	b := newRovingBench(t)
+	e := b.experiment(trial{head: "50 0"})
+	b.pool.after = func(_ runner.Job, r *runner.Result) {
+		if len(b.pool.jobs) == 1 {
+			r.Pairs, b.pool.platform = nil, "linux/arm64"
+		}
+	}
+	b.expect(b.finish(e), gate.Unmeasured, gate.NoRunner)
+	b.check(b.Rerun(t.Context(), e))
+	b.expect(b.finish(e), gate.Unmeasured, gate.NoRunner)
+	b.pool.platform = ""
+	b.expect(b.finish(e), gate.Failed, gate.WrongOutput)
+}
+
+func TestARunnersFailureIsNotTheHeadsAndIsTriedAgain(t *testing.T) {
+	b := newRovingBench(t)
+	e := b.experiment(trial{head: "50 1", goal: "build: make, metrics: {wall: {improve: 1%}}"})
+	b.pool.after = func(job runner.Job, r *runner.Result) {
+		if r.Pairs = r.Pairs[:1]; job.Built {
+			r.Pairs, r.FailedBuild = nil, &runner.FailedBuild{Key: job.Builds[len(job.Builds)-1].Key(), Result: plan.StepResult{Exit: 1}}
+		}
+	}
+	for i, jobs := range []int{2, 3, 3, 4} { // after 10 minutes, and then after 20
+		if b.expect(b.finish(e), gate.Unmeasured, gate.NoRunner); len(b.pool.jobs) != jobs {
+			t.Fatalf("%d jobs after %d0 minutes", len(b.pool.jobs), i)
+		}
+		b.now = b.now.Add(10 * time.Minute)
+	}
+	b.pool.after, b.now = nil, b.now.Add(time.Hour)
+	b.expect(b.finish(e), gate.Passed, gate.Improved)
+	if problems := b.audit(); len(problems) > 0 {
+		t.Error(problems)
+	}
+}
+
+func manyCases(n int) gittest.Files {
 	files := gittest.Files{}
-	for i := range 64 {
+	for i := range n {
 		files[fmt.Sprintf("data/%d/input", i)] = fmt.Sprint(i)
 	}
+	return files
+}
+
+func TestSpreadingMustRepayItsBuilds(t *testing.T) {
+	for build, want := range map[time.Duration]int{5 * time.Minute: 1, 2 * time.Second: 26} {
+		b := newRovingBench(t)
+		b.pool.width = 30
+		used := 0
+		b.pool.after = func(job runner.Job, r *runner.Result) {
+			if width := int(job.Allowance / (2 * time.Second)); width > used {
+				r.Elapsed, used = r.Elapsed+time.Duration(width-used)*build, width
+			}
+		}
+		e := b.experiment(trial{head: "50 1", files: manyCases(100), goal: "build: make, cases: {heldout: data}, metrics: {wall: {improve: 1%}}"})
+		if b.expect(b.finish(e), gate.Passed, gate.Improved); used != want {
+			t.Errorf("with a build of %v, it used %d runners", build, used)
+		}
+	}
+}
+
+// Each pair's times follow from its seed, so only the way that batches are cut differs.
+func TestSpreadingDoesNotChangeTheVerdict(t *testing.T) {
+	files := manyCases(64)
 	for _, head := range []int{80, 100, 120} {
 		var verdicts []string
 		var batches []int

@@ -40,7 +40,7 @@ func (a *attempt) report() report.Goal {
 		Metrics: []report.Metric{}, Wrong: a.ids(v.Wrong), Flaky: a.ids(v.Flaky), Detail: a.explain(v), Notes: a.caveats(v),
 		Evidence: &report.Evidence{
 			Attempt: a.Key, Base: a.Base, Head: a.Head, Split: a.Split, Cases: a.Design.Cases, Rounds: v.Rounds, Trials: v.Trials, Seconds: a.used.Seconds,
-			Sandbox: a.Machine.Sandbox, Machine: describeMachine(a.Machine), Trust: a.Trust,
+			Sandbox: a.Machine.Sandbox, Machine: describeMachine(a.ranOn), Trust: a.Trust,
 		},
 	}
 	for i, r := range v.Metrics {
@@ -119,6 +119,7 @@ func (a *attempt) caveats(v gate.Verdict) []string {
 		"This machine gave ork no cgroup, so cpu and memory may miss short-lived processes that nobody waits for.")
 	note(len(a.Machine.Network) > 0, "The candidate could reach "+strings.Join(a.Machine.Network, ", ")+".")
 	note(len(a.Machine.Data) > 0, "The candidate could read the runner's data sets "+strings.Join(a.Machine.Data, ", ")+", whose content the evidence does not cover.")
+	note(a.Follows != "", fmt.Sprintf("Attempt %.8s began on another class of machine, of which none was left. Its trials are not counted.", a.Follows))
 	note(v.Voids > 0, fmt.Sprintf("%s void, through no fault of either side.", report.Count(v.Voids, "pair")))
 	return notes
 }

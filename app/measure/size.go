@@ -20,15 +20,37 @@ type batchSize struct {
 	share       int     // as in runner.Job
 }
 
-func (m *Measurer) sizeBatch(a *attempt, runners int) batchSize {
-	parallel, each := 1, firstBatch
-	if !timed(a.Design) {
-		parallel = max(1, a.Machine.CPUs)
+// parallel is how many pairs a runner has going at once.
+func (a *attempt) parallel() int {
+	if timed(a.Design) {
+		return 1
 	}
-	// Each further runner builds both sides again, which a few cases don't repay.
-	width := min(runners, a.Design.Cases/4)
+	return max(1, a.Machine.CPUs)
+}
+
+// width is how many runners are worth using. Each builds both sides again, so
+// until it is known what that costs, only one does. After that, building may take
+// no more than a round does, or than a quarter of the budget that is left.
+func (a *attempt) width(runners int, builds bool) int {
+	switch {
+	case a.pace == 0 && builds:
+		return 1
+	case a.pace == 0:
+		return min(runners, a.Design.Cases/4)
+	case !builds || a.building == 0:
+		return min(runners, a.Design.Cases)
+	}
+	worth := a.pace * float64(a.Design.Cases) / float64(a.parallel())
+	if a.allowed.Seconds > 0 {
+		worth = min(worth, (a.allowed.Seconds-a.used.Seconds)/4)
+	}
+	return int(min(float64(min(runners, a.Design.Cases)), 1+worth/a.building))
+}
+
+func (m *Measurer) sizeBatch(a *attempt, width int) batchSize {
+	parallel, each := a.parallel(), firstBatch
 	if a.pace > 0 {
-		each, width = 1+int(min(m.opts.Batch.Seconds()/a.pace, mostBatch)), min(runners, a.Design.Cases)
+		each = 1 + int(min(m.opts.Batch.Seconds()/a.pace, mostBatch))
 	}
 	size := batchSize{most: min(each*parallel, mostBatch), seconds: m.opts.Batch.Seconds()}
 	if m.opts.Fill && a.pace > 0 {

@@ -137,7 +137,7 @@ func BenchmarkThousandRunners(b *testing.B) {
 		b.ReportMetric(a.megabytes("VmRSS"), "idle-MB")
 
 		for _, repo := range repos {
-			pulls.Go(func() { b.Log(repo.timeToPass("change")) })
+			pulls.Go(func() { repo.timeToPass("change") })
 		}
 		pulls.Wait()
 		a.awaitMetric("ork_leases_lost_total 0")

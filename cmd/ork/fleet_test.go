@@ -1,9 +1,12 @@
 package main
 
 import (
+	"crypto/x509"
 	"encoding/json"
+	"encoding/pem"
 	"errors"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -94,6 +97,8 @@ func TestFleetLosesNothingWithItsDatabase(t *testing.T) {
 			a.awaitLedger("pause")
 			a.awaitCheck(good, "ork/gate", "success")
 			a.awaitCheck(worse, "ork/gate", "failure")
+			seat := filepath.Join(bad.cache, "fleet/seat-1/credential.json")
+			stolen, err := os.ReadFile(seat)
 			a.operator("runners", "revoke", "bad")
 			bad.exits(2, "has been revoked")
 
@@ -102,7 +107,11 @@ func TestFleetLosesNothingWithItsDatabase(t *testing.T) {
 			wipe()
 			a.data = removable(t)
 			front.start(a)
-			bad.env = nil
+			bad.boot()
+			bad.exits(2, "has been revoked")
+			if bad.env, err = nil, errors.Join(err, os.WriteFile(seat, stolen, 0o600)); err != nil {
+				t.Fatal(err)
+			}
 			bad.boot()
 			bad.exits(2, "no credential that the App knows")
 
@@ -151,4 +160,29 @@ pools:
 	if m.exits(0, "finished"); inputs["runs_on"] != `["self-hosted","big"]` || len(runs) > 0 {
 		t.Errorf("want one run, on the pool's machines: %v and %d more", inputs, len(runs))
 	}
+}
+
+func TestFleetOverTLS(t *testing.T) {
+	t.Parallel()
+	source := httptest.NewTLSServer(nil) // for its certificate, which is good for loopback
+	source.Close()
+	dir := t.TempDir()
+	cert, key := filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem")
+	der, err := x509.MarshalPKCS8PrivateKey(source.TLS.Certificates[0].PrivateKey)
+	if err = errors.Join(err,
+		os.WriteFile(cert, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: source.Certificate().Raw}), 0o600),
+		os.WriteFile(key, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	a := prepareApp(t, "people: require", "")
+	pull := a.offer("change", githubtest.Files{"src/cost": "120\n"}) // which the sweep finds
+	a.forRunners("", time.Minute)
+	a.args = append(a.args, "--tls-cert", cert, "--tls-key", key)
+	a.start()
+
+	m := newMachine(t, strings.Replace(a.url, "http:", "https:", 1), runnerToken)
+	m.exits(2, "SSL_CERT_FILE")
+	m.env = append(m.env, "SSL_CERT_FILE="+cert)
+	m.boot()
+	a.awaitCheck(pull, "ork/gate", "failure")
 }

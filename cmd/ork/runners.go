@@ -102,7 +102,7 @@ func (c *call) revoke(ctx context.Context, db *database.DB, args []string) error
 	if err != nil {
 		return err
 	} else if len(ids) == 0 {
-		return refuse("there is no runner %q; `ork runners` lists them", args[0])
+		return refuse("there is no runner %q to revoke; `ork runners` lists them, and `ork serve --no-runner` turns the built-in one off", args[0])
 	}
 	_, err = fmt.Fprintf(c.stdout, "Revoked %s.\nNext: If that machine is not to be trusted, change its pool's token too: with that it could join anew.\n", strings.Join(ids, ", "))
 	return err

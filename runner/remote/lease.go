@@ -100,7 +100,7 @@ func (w *Worker) run(ctx context.Context, h held, log io.Writer) Report {
 	decoder := json.NewDecoder(bytes.NewReader(h.Job))
 	decoder.DisallowUnknownFields() // to leave out a part of a plan would measure something else
 	if err := decoder.Decode(&job); err != nil {
-		return failure(job.ID, fmt.Sprintf("it cannot read the job (%v); upgrade the runner to the App's version", err))
+		return Report{Unfit: brief(fmt.Sprintf("it cannot read the job (%v); upgrade the runner to the App's version", err))}
 	}
 	machine, err := w.machine.Machine(ctx, job.Needs)
 	switch like := job.Needs.Like; {
@@ -122,7 +122,7 @@ func (w *Worker) run(ctx context.Context, h held, log io.Writer) Report {
 	for i, p := range result.Pairs {
 		result.Pairs[i].Void = brief(p.Void)
 	}
-	if n := len(job.Builds); n > 0 {
+	if n := len(job.Builds); n > 0 && result.FailedBuild == nil && !broke(result) {
 		key := job.Builds[n-1].Key()
 		w.warm = append(slices.DeleteFunc(w.warm, func(k string) bool { return k == key }), key)
 		w.warm = w.warm[max(0, len(w.warm)-mostWarm):]

@@ -29,6 +29,8 @@ type credential struct {
 	Server  string `json:"server"`
 	Token   string `json:"token_sha256"` // that it joined with
 	Welcome
+	// Revoked keeps the runner out even of an App that has lost its database.
+	Revoked bool `json:"revoked,omitempty"`
 }
 
 func takeSeat(dir string) (seat, error) {

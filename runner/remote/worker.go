@@ -89,6 +89,9 @@ func (w *Worker) Close() {
 
 // Join gets a credential, unless the worker has one from the same token.
 func (w *Worker) Join(ctx context.Context) error {
+	if w.joined.Revoked {
+		return &Refusal{Revoked, fmt.Sprintf("the runner %s has been revoked; to join anew, delete %s and give it a valid token", w.joined.ID, w.seat.file())}
+	}
 	if w.joined.Credential != "" && (w.opts.Token == "" || Fingerprint(w.opts.Token) == w.joined.Token) {
 		return nil
 	}
@@ -101,6 +104,8 @@ func (w *Worker) join(ctx context.Context) error {
 	}
 	next := credential{Server: w.app.root, Token: Fingerprint(w.opts.Token)}
 	var wrongServer error
+	ctx, cancel := w.patience(ctx)
+	defer cancel()
 	err := w.app.persist(ctx, callLimit, func(ctx context.Context) error {
 		hello := Hello{Name: w.opts.Name, Offer: w.currentOffer(ctx), Was: w.joined.Credential}
 		err := w.app.post(ctx, "join", w.opts.Token, hello, into(&next.Welcome))
@@ -136,6 +141,10 @@ func (w *Worker) Work(drain, abort context.Context) error {
 		w.opts.Log.Info().Str("runner", w.joined.ID).Strs("labels", w.currentOffer(drain).Machine.Labels).Msg("waiting for jobs")
 		err = w.loop(drain, abort)
 	}
+	if refusedWith(err, Revoked) {
+		w.joined.Revoked = true
+		return errors.Join(w.Join(drain), w.seat.save(w.joined))
+	}
 	if _, refused := errors.AsType[*Refusal](err); refused || err != nil && drain.Err() == nil {
 		return err
 	}
@@ -169,6 +178,8 @@ func (w *Worker) loop(drain, abort context.Context) error {
 
 // next waits for a lease. It returns none once the worker has lingered enough.
 func (w *Worker) next(ctx context.Context) (*Lease, error) {
+	ctx, cancel := w.patience(ctx)
+	defer cancel()
 	for began := time.Now(); ; {
 		ask := Ask{Warm: w.warm}
 		if w.opts.Linger > 0 {
@@ -190,6 +201,15 @@ func (w *Worker) next(ctx context.Context) (*Lease, error) {
 		}
 		sleep(ctx, 100*time.Millisecond-time.Since(asked)) // an App that is stopping answers at once
 	}
+}
+
+// patience bounds the wait for the App, where the machine is paid for by the minute.
+func (w *Worker) patience(ctx context.Context) (context.Context, func()) {
+	if w.opts.Linger == 0 {
+		return ctx, func() {}
+	}
+	limit := 30 * w.opts.Linger
+	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("the App has not answered for %v", limit))
 }
 
 func brief(text string) string { return text[:min(len(text), MaxText/4)] }
