@@ -6,7 +6,7 @@ inputs:
     description: The App's URL.
     required: true
   token:
-    description: The App's ORK_RUNNER_TOKEN, from a secret.
+    description: The pool's token, from a secret.
     required: true
   labels:
     description: What this runner offers to goals that ask for labels, with commas between.
