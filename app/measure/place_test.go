@@ -131,7 +131,7 @@ func TestSpreadingMustRepayItsBuilds(t *testing.T) {
 		b.pool.width = 30
 		used := 0
 		b.pool.after = func(job runner.Job, r *runner.Result) {
-			if width := int(job.Allowance / (2 * time.Second)); width > used {
+			if width := int(job.Allowance.Seconds()/2.2 + 0.5); width > used {
 				r.Elapsed, used = r.Elapsed+time.Duration(width-used)*build, width
 			}
 		}
@@ -152,7 +152,7 @@ func TestSpreadingDoesNotChangeTheVerdict(t *testing.T) {
 			b := newRovingBench(t)
 			b.pool.width = width
 			b.pool.after = func(job runner.Job, r *runner.Result) {
-				if (job.Share > 0) != (width > 1) || job.Allowance > time.Duration(width)*2*time.Second {
+				if (job.Share > 0) != (width > 1) || job.Allowance > time.Duration(width)*2201*time.Millisecond {
 					t.Errorf("%d runners get shares of %d, and %v", width, job.Share, job.Allowance)
 				}
 				for i, pair := range job.Pairs {

@@ -74,8 +74,9 @@ func (m *Measurer) sizeBatch(a *attempt, width int) batchSize {
 func (s *batchSize) deal(a *attempt, width, parallel, fit int) {
 	shares := fit
 	if s.share = parallel; a.pace > 0 {
-		shares = min(fit, deals)
-		s.share = min(fit/shares*parallel, mostBatch/deals)
+		// All runners wait while a batch is recorded, so one of slow pairs runs longer.
+		shares, s.share = deals, min(max(fit/deals, 1)*parallel, mostBatch/deals)
+		s.seconds = max(s.seconds, deals*a.pace*1.1)
 	}
 	s.most, s.seconds = min(width*shares*s.share, mostDealt), float64(width)*s.seconds
 	s.least = max(s.least, min(s.most, a.Design.Cases))

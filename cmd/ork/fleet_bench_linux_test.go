@@ -45,29 +45,31 @@ func (a *app) timeToPass(branch string) time.Duration {
 }
 
 // BenchmarkSixteenRunners times a pull request from its opening to its verdict,
-// with one `ork runner` and then with sixteen.
+// with sixteen of `ork runner` and with one.
 func BenchmarkSixteenRunners(b *testing.B) {
 	for b.Loop() {
-		a := prepareApp(b, "", "")
-		waitBound(a.Repo, 256, 2*time.Second)
-		a.forRunners(databasetest.URL(b), time.Minute)
-		a.start()
-		var took []float64
-		online := 0
-		for _, runners := range []int{1, 16} {
-			for ; online < runners; online++ {
-				newMachine(b, a.url, runnerToken).awaitLog("waiting for jobs")
-			}
-			a.awaitMetric(fmt.Sprint(`ork_runners_online{pool="default"} `, runners))
-			took = append(took, a.timeToPass(fmt.Sprint("with-", runners)).Seconds())
-		}
-		if _, trials := countOnce(b, a); trials != 2*2*256 {
-			b.Fatalf("the two ran %d trials", trials)
-		}
-		b.ReportMetric(took[0], "one-s")
-		b.ReportMetric(took[1], "sixteen-s")
-		b.ReportMetric(took[0]/took[1], "x-faster")
+		sixteen, one := timeWith(b, 16), timeWith(b, 1)
+		b.ReportMetric(one, "one-s")
+		b.ReportMetric(sixteen, "sixteen-s")
+		b.ReportMetric(one/sixteen, "x-faster")
 	}
+}
+
+func timeWith(b *testing.B, runners int) (seconds float64) {
+	const cases = 256
+	a := prepareApp(b, "", "")
+	waitBound(a.Repo, cases, 2*time.Second)
+	a.forRunners(databasetest.URL(b), time.Minute)
+	a.start()
+	for range runners {
+		newMachine(b, a.url, runnerToken).awaitLog("waiting for jobs")
+	}
+	a.awaitMetric(fmt.Sprint(`ork_runners_online{pool="default"} `, runners))
+	seconds = a.timeToPass("change").Seconds()
+	if _, trials := countOnce(b, a); trials != 2*cases {
+		b.Fatalf("%d runners ran %d trials", runners, trials)
+	}
+	return seconds
 }
 
 // pretender is a machine that fetches what a job names, and then only waits.

@@ -118,7 +118,7 @@ func newMachine(t testing.TB, server, token string, args ...string) *machine {
 }
 
 func (m *machine) boot() {
-	proc := m.project.start(m.args...)
+	proc := m.start(m.args...)
 	m.process = proc
 	m.t.Cleanup(func() {
 		if proc.ProcessState == nil {
