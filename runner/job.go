@@ -29,6 +29,8 @@ type Job struct {
 	// Allowance is the time after which no further pair begins. On one
 	// runner, builds do not use it up. Zero means no bound.
 	Allowance time.Duration `json:"allowance_ns,omitempty"`
+	// USD is what all of its boxes may spend on models between them.
+	USD float64 `json:"usd,omitempty"`
 
 	// The rest is for a pool with a choice of runners, or of what to run first.
 	Needs Needs `json:"needs,omitzero"`
@@ -63,6 +65,8 @@ type Result struct {
 	Error string `json:"error,omitempty"`
 	// Elapsed is the time that the job held the machine, builds included.
 	Elapsed time.Duration `json:"elapsed_ns"`
+	// Usage is all that the job spent on models, however it ended.
+	Usage plan.Usage `json:"usage,omitzero"`
 }
 
 // FailedBuild is a build whose command did not end well.

@@ -20,9 +20,10 @@ type Machine struct {
 	Image      string   `json:"image,omitempty"` // the image's id
 	Labels     []string `json:"labels,omitempty"`
 	// These hold what a job is given, and in an Offer all that there is.
-	GPUs    []GPU    `json:"gpus,omitempty"`
-	Data    []string `json:"data,omitempty"`
-	Network []string `json:"network,omitempty"`
+	GPUs      []GPU    `json:"gpus,omitempty"`
+	Data      []string `json:"data,omitempty"`
+	Network   []string `json:"network,omitempty"`
+	Providers []string `json:"providers,omitempty"` // of models
 }
 
 // GPU is one device, as nvidia-smi describes it.
@@ -64,11 +65,12 @@ func (c Class) String() string {
 
 // Needs is what a goal asks of a runner.
 type Needs struct {
-	Image   string   `json:"image,omitempty"`
-	Labels  []string `json:"labels,omitempty"`
-	GPUs    int      `json:"gpus,omitempty"`
-	Data    []string `json:"data,omitempty"`
-	Network []string `json:"network,omitempty"`
+	Image     string   `json:"image,omitempty"`
+	Labels    []string `json:"labels,omitempty"`
+	GPUs      int      `json:"gpus,omitempty"`
+	Data      []string `json:"data,omitempty"`
+	Network   []string `json:"network,omitempty"`
+	Providers []string `json:"providers,omitempty"`
 	// Like, if set, is the class that earlier pairs ran on. A job must run on
 	// it. A question about machines is answered with it where that is possible.
 	Like Class `json:"like,omitzero"`
@@ -94,6 +96,7 @@ func (m Machine) Lacks(needs Needs) []string {
 	}
 	each("data set", needs.Data, m.Data)
 	each("network host", needs.Network, m.Network)
+	each("model provider", needs.Providers, m.Providers)
 	return lacks
 }
 
@@ -101,7 +104,7 @@ func (m Machine) Lacks(needs Needs) []string {
 // these needs is given. It has no GPUs if there are too few of one model.
 func (m Machine) For(needs Needs) Machine {
 	all := m.GPUs
-	m.GPUs, m.Data, m.Network = nil, needs.Data, needs.Network
+	m.GPUs, m.Data, m.Network, m.Providers = nil, needs.Data, needs.Network, needs.Providers
 	for _, first := range all {
 		alike := slices.DeleteFunc(slices.Clone(all), func(g GPU) bool { return g.Model != first.Model })
 		if needs.GPUs > 0 && len(alike) >= needs.GPUs && (m.GPUs == nil || first.Model == needs.Like.GPU) {

@@ -51,6 +51,8 @@ type Options struct {
 	Hide []string
 	// CacheSize bounds the bytes of builds and trees that are kept between jobs.
 	CacheSize int64
+	// Program is what a box is shown as ork. The default is this process's own.
+	Program string
 
 	// Tests set these to get what a lesser machine would fall back to.
 	noOverlay, noCgroup bool
@@ -85,6 +87,11 @@ func New(opts Options) (*Runner, error) {
 	}
 	opts.Hide = append(slices.Clone(opts.Hide), opts.Dir)
 	opts.Dir, opts.gpus = dir, cmp.Or(opts.gpus, gpu.Local())
+	if opts.Program == "" {
+		if opts.Program, err = os.Executable(); err != nil {
+			return nil, fmt.Errorf("finding ork's own program: %w", err)
+		}
+	}
 	if opts.Hosts, err = parseHosts(opts.Hosts); err != nil {
 		return nil, &OfferError{err}
 	}

@@ -160,6 +160,9 @@ func (t *trial) box(ctx context.Context, name string) (sandbox.Box, error) {
 	maps.Copy(spec.Env, b.Env)
 	t.showData(&spec, b.Data)
 	reachHosts(&spec, b.Hosts)
+	if b.Ork {
+		spec.Mounts = append(spec.Mounts, sandbox.Mount{At: plan.OrkPath, Folder: t.opts.Program, Large: true})
+	}
 	spec.CPUs = t.cpus[max(0, len(t.cpus)-b.Limits.CPUs):]
 	for _, m := range b.Mounts {
 		folder, err := t.mount(ctx, m.Tree)

@@ -146,7 +146,7 @@ func checkBox(b plan.Box, builds map[string]bool) error {
 	if b.Network && len(b.Hosts) > 0 {
 		return errors.New("it has both the whole network and a list of hosts")
 	}
-	taken := []string{plan.OutputDir, plan.DataDir}
+	taken := []string{plan.OutputDir, plan.DataDir, plan.OrkPath}
 	for _, m := range b.Mounts {
 		overlaps := slices.ContainsFunc(taken, func(at string) bool { return host.Within(m.At, at) || host.Within(at, m.At) })
 		if checkPath(m.At) != nil || !host.Within(m.At, "/ork") || overlaps {

@@ -1,6 +1,8 @@
 package bot
 
 import (
+	"cmp"
+
 	"ork/app/forge"
 	"ork/app/git"
 	"ork/app/improve"
@@ -8,6 +10,7 @@ import (
 	"ork/app/measure"
 	"ork/app/review"
 	"ork/checks/report"
+	"ork/runner/agent/harness"
 )
 
 // Loops is ork's loops for one repository. A local clone and the App differ
@@ -27,7 +30,8 @@ type Setting struct {
 	By      git.Identity
 	Venue   report.Venue
 	Measure measure.Options
-	Local   bool // as in improve.Improver
+	Harness *harness.Harness // of agents
+	Local   bool             // as in improve.Improver
 }
 
 // NewLoops wires the loops together.
@@ -37,7 +41,7 @@ func NewLoops(s Setting) Loops {
 	l.Reviewer = review.New(s.Repo, s.Forge, l.Ledger, l.Measurer, s.Venue)
 	l.Improver = &improve.Improver{
 		Repo: s.Repo, Forge: s.Forge, Ledger: l.Ledger, Pool: s.Pool, Measurer: l.Measurer, Reviewer: l.Reviewer,
-		By: s.By, Local: s.Local,
+		By: s.By, Harness: cmp.Or(s.Harness, harness.Default()), Local: s.Local,
 	}
 	return l
 }

@@ -59,7 +59,7 @@ func (im *Improver) runCommand(ctx context.Context, s *search, p *Progress) (fin
 	} else if err != nil {
 		return finding{}, measure.Wait{}, err
 	}
-	if wait, err := im.Measurer.Capped(ctx, s.rules.Config.Budget); err != nil || !wait.Done() {
+	if _, wait, err := im.Measurer.Afford(ctx, s.rules.Config.Budget, 0, 0); err != nil || !wait.Done() {
 		return finding{}, wait, err
 	}
 	job, trees, err := s.job(p.Iteration)
@@ -69,7 +69,9 @@ func (im *Improver) runCommand(ctx context.Context, s *search, p *Progress) (fin
 	now := im.Measurer.Now()
 	err = im.update(ctx, &p.Iteration,
 		func(it *ledger.Iteration) { it.Jobs, it.Charged = it.Jobs+1, now },
-		func(tx *ledger.Tx) error { return tx.Charge(now, s.goal.Runner.BuildTimeout.Seconds()) })
+		func(tx *ledger.Tx) error {
+			return tx.Charge(now, ledger.Spend{Seconds: s.goal.Runner.BuildTimeout.Seconds()})
+		})
 	if err != nil {
 		return finding{}, measure.Wait{}, err
 	}

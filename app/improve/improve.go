@@ -18,6 +18,7 @@ import (
 	"ork/checks/gate"
 	"ork/checks/report"
 	"ork/recipes/config"
+	"ork/runner/agent/harness"
 )
 
 // Improver improves one repository. It is not safe for concurrent use.
@@ -29,6 +30,7 @@ type Improver struct {
 	Measurer *measure.Measurer
 	Reviewer *review.Reviewer
 	By       git.Identity
+	Harness  *harness.Harness
 	// Local is set in a person's clone. There every goal is treated as if it
 	// said `merge: rollup`, and the person merges ork/GOAL/best with git.
 	Local bool

@@ -122,7 +122,7 @@ func (im *Improver) stepSearch(ctx context.Context, p *Progress) (measure.Wait, 
 		if found.seconds == 0 {
 			return nil
 		}
-		return tx.Charge(charged, found.seconds)
+		return tx.Charge(charged, ledger.Spend{Seconds: found.seconds})
 	})
 	if err == nil { // the proposer's answer was paid for, so it is kept until it is recorded
 		im.Pool.Forget(jobID(p.Iteration))

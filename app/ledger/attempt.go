@@ -29,6 +29,7 @@ const (
 	ForRecheck   Purpose = "recheck"   // measures a merge again, on fresh seeds
 	ForReserve   Purpose = "reserve"   // measures merged work on reserve cases
 	ForSoundness Purpose = "soundness" // checks changed cases or a changed verifier
+	ForCalibrate Purpose = "calibrate" // tries the gate on a control
 )
 
 // Attempt is one experiment as it was fixed before its first trial.
@@ -68,6 +69,7 @@ type Content struct {
 type Budget struct {
 	Trials  int     `json:"trials,omitempty"`
 	Seconds float64 `json:"seconds,omitempty"`
+	USD     float64 `json:"usd,omitempty"`
 }
 
 // DeriveKey returns the key that the attempt must have. Commits, names and

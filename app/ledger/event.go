@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"ork/checks/gate"
+	"ork/recipes/plan"
 	"ork/runner"
 )
 
@@ -32,7 +33,10 @@ type Event struct {
 	Time time.Time `json:"time"`
 	Job  string    `json:"job,omitempty"`
 	// Seconds is a batch's allowance, or the time that its results took.
-	Seconds float64         `json:"seconds,omitempty"`
+	Seconds float64 `json:"seconds,omitempty"`
+	// USD is a batch's allowance for models, and Usage what its results took of it.
+	USD     float64         `json:"usd,omitempty"`
+	Usage   plan.Usage      `json:"usage,omitzero"`
 	Machine *runner.Machine `json:"machine,omitempty"`
 	// Others are the further machines of a batch that was dealt out.
 	Others []runner.Machine `json:"others,omitempty"`
@@ -63,6 +67,7 @@ type Pair struct {
 	Head      *Trial  `json:"head,omitempty"`
 	Void      string  `json:"void,omitempty"`
 	Seconds   float64 `json:"seconds,omitempty"`
+	USD       float64 `json:"usd,omitempty"`
 
 	Runner string          `json:"runner,omitempty"`
 	Clocks []runner.Clocks `json:"clocks,omitempty"`
@@ -74,10 +79,13 @@ type Trial struct {
 	Output string             `json:"output,omitempty"` // a hash, where sides are compared
 	Gap    gate.Gap           `json:"gap,omitempty"`
 	Detail string             `json:"detail,omitempty"` // what caused the gap
+	// Said and Why are as in plan.Reading, and only for train cases.
+	Said string `json:"said,omitempty"`
+	Why  string `json:"why,omitempty"`
 }
 
-// ErrBehind means that an attempt has events that the writer had not seen.
-var ErrBehind = errors.New("another writer has added to the attempt")
+// ErrBehind means that the ledger has events, or spending, that the writer had not seen.
+var ErrBehind = errors.New("another writer has added to the ledger")
 
 func (v *View) eventNames(key string) ([]string, error) {
 	names, err := v.list(AttemptDir(key))

@@ -34,7 +34,7 @@ func day() time.Time { return time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC) }
 
 func chargeOne(tx *ledger.Tx) error {
 	tx.Describe("Charge")
-	return tx.Charge(day(), 1)
+	return tx.Charge(day(), ledger.Spend{Seconds: 1})
 }
 
 // Every writer makes the very same change, which is the hardest case: a commit

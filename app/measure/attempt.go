@@ -10,6 +10,7 @@ import (
 	"ork/app/ledger"
 	"ork/checks/gate"
 	"ork/checks/soundness"
+	"ork/recipes/plan"
 	"ork/runner"
 )
 
@@ -45,9 +46,7 @@ type attempt struct {
 	// concluded is when the last verdict came, and outages how many were no_runner.
 	concluded time.Time
 	outages   int
-	// measured is set once a pair has counted, and ranOn is where the first did.
-	measured bool
-	ranOn    runner.Machine
+	ranOn     runner.Machine // where the first pair that counted ran
 	// stranded is set if no runner took up the last batch.
 	stranded bool
 	// inexact is set once pairs have run on a machine with no cgroup.
@@ -56,6 +55,10 @@ type attempt struct {
 	allowed, used ledger.Budget
 	pace          float64 // seconds a pair, in the last batch
 	building      float64 // seconds that the first runner took to get ready
+	usage         plan.Usage
+	// counted is how many pairs were not void, and countedUSD what they cost.
+	counted    int
+	countedUSD float64
 	// The first faults seen, to explain a verdict with.
 	baseFault  string
 	headFaults map[int]string
@@ -96,7 +99,7 @@ func (a *attempt) apply(event ledger.Event) error {
 	case ledger.Results:
 		return a.addResults(event)
 	case ledger.Lost:
-		lost := ledger.Event{Seconds: a.batch.Seconds, Pairs: slices.Clone(a.batch.Pairs)}
+		lost := ledger.Event{Seconds: a.batch.Seconds, Usage: plan.Usage{USD: a.batch.USD}, Pairs: slices.Clone(a.batch.Pairs)}
 		for i := range lost.Pairs {
 			lost.Pairs[i].Void = "lost"
 		}
@@ -143,6 +146,9 @@ func extend(b, more ledger.Budget) ledger.Budget {
 	if b.Seconds > 0 && more.Seconds > 0 {
 		sum.Seconds = b.Seconds + more.Seconds
 	}
+	if b.USD > 0 && more.USD > 0 {
+		sum.USD = b.USD + more.USD
+	}
 	return sum
 }
 
@@ -150,6 +156,7 @@ func (a *attempt) addResults(event ledger.Event) error {
 	scheduled := a.batch.Pairs
 	pairs := make([]gate.Pair, len(event.Pairs))
 	var seconds float64
+	first := a.counted == 0
 	for i, p := range event.Pairs {
 		if i >= len(scheduled) || p.Slot != scheduled[i].Slot || p.HeadFirst != scheduled[i].HeadFirst {
 			return errors.New("it holds a pair that was not scheduled")
@@ -164,9 +171,10 @@ func (a *attempt) addResults(event ledger.Event) error {
 		pairs[i].Base, pairs[i].Head = a.trial(*p.Base), a.trial(*p.Head)
 		a.noteFaults(p)
 		seconds += p.Seconds
+		a.counted, a.countedUSD = a.counted+1, a.countedUSD+p.USD
 	}
-	if !a.measured && slices.ContainsFunc(pairs, func(p gate.Pair) bool { return !p.Void }) {
-		if a.measured, a.building = true, max(0, event.Seconds-seconds/float64(a.parallel())); event.Machine != nil {
+	if first && a.counted > 0 {
+		if a.building = max(0, event.Seconds-seconds/float64(a.parallel())); event.Machine != nil {
 			a.ranOn = *event.Machine
 		}
 	}
@@ -179,6 +187,8 @@ func (a *attempt) addResults(event ledger.Event) error {
 	}
 	a.used.Trials += 2 * len(pairs)
 	a.used.Seconds += event.Seconds
+	a.usage = a.usage.Plus(event.Usage)
+	a.used.USD = a.usage.USD
 	if a.batch, a.halt = nil, event.Halt; a.halt != nil && a.halt.Chancy {
 		a.halts++
 	}
@@ -229,7 +239,7 @@ func (a *attempt) noteFaults(p ledger.Pair) {
 
 // spent reports whether the attempt's own budget allows no further pair.
 func (a *attempt) spent() bool {
-	return a.allowed.Trials > 0 && a.used.Trials+2 > a.allowed.Trials || a.allowed.Seconds > 0 && a.used.Seconds >= a.allowed.Seconds
+	return a.allowed.Trials > 0 && a.used.Trials+2 > a.allowed.Trials || a.allowed.Seconds > 0 && a.used.Seconds >= a.allowed.Seconds || a.outOfMoney()
 }
 
 // binding reports whether the evidence is final, or holds anything against the head.

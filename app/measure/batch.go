@@ -21,9 +21,6 @@ import (
 
 // dispatch writes down the next batch and submits it.
 func (m *Measurer) dispatch(ctx context.Context, e *Experiment, a *attempt) (Wait, error) {
-	if wait, err := m.Capped(ctx, e.Rules.Config.Budget); err != nil || !wait.Done() {
-		return wait, err
-	}
 	needs := e.needsLike(a.Machine)
 	runners, err := m.pool.Width(ctx, needs)
 	if err != nil {
@@ -34,12 +31,20 @@ func (m *Measurer) dispatch(ctx context.Context, e *Experiment, a *attempt) (Wai
 	for i, slot := range a.gate.Ahead(size.least, size.most) {
 		batch.Pairs = append(batch.Pairs, a.schedule(slot, i))
 	}
-	if err := m.record(ctx, a, batch, func(tx *ledger.Tx) error { return tx.Charge(m.Now(), batch.Seconds) }); err != nil {
+	job, trees := e.job(batch)
+	daily := e.Rules.Config.Budget
+	var wait Wait
+	if batch.USD, wait, err = m.Afford(ctx, daily, a.pairUSD(), a.wantUSD(job)); err != nil || !wait.Done() {
+		return wait, err
+	}
+	err = m.record(ctx, a, batch, func(tx *ledger.Tx) error {
+		return tx.Reserve(m.Now(), ledger.Spend{Seconds: batch.Seconds, USD: batch.USD}, daily.USD)
+	})
+	if err != nil {
 		return Wait{}, err
 	}
-	job, trees := e.job(batch)
 	job.Timed, job.Needs, job.Background, job.Share = timed(a.Design), needs, e.Background, size.share
-	job.Built = a.measured
+	job.Built, job.USD = a.counted > 0, batch.USD
 	m.waiting[a.Key] = e
 	return Wait{Job: job.ID}, m.pool.Submit(ctx, job, trees)
 }
@@ -58,23 +63,6 @@ func (a *attempt) schedule(slot gate.Slot, i int) ledger.Pair {
 		pair.Seed = 1 + random.Int64N(1<<31-1) // fits every language's seed
 	}
 	return pair
-}
-
-// Capped says until when to wait, if the day's budget is spent.
-func (m *Measurer) Capped(ctx context.Context, budget config.DailyBudget) (Wait, error) {
-	if budget.Hours == 0 {
-		return Wait{}, nil
-	}
-	view, err := m.ledger.Read(ctx)
-	if err != nil {
-		return Wait{}, err
-	}
-	spend, err := view.Spend(m.Now())
-	if err != nil || spend.Seconds < budget.Hours*3600 {
-		return Wait{}, err
-	}
-	const day = 24 * time.Hour
-	return Wait{Until: m.Now().Truncate(day).Add(day)}, nil
 }
 
 // job plans a batch, and gathers the only trees that its runner may ask for.
@@ -118,11 +106,12 @@ func (m *Measurer) collect(ctx context.Context, e *Experiment, a *attempt) (Wait
 	case status == runner.Unknown:
 		return Wait{}, m.record(ctx, a, ledger.Event{Kind: ledger.Lost, Job: batch.Job}, nil)
 	}
-	event, err := e.readResult(batch, result, a.measured)
+	event, err := e.readResult(batch, result, a.counted > 0)
 	if err != nil {
 		return Wait{}, err
 	}
-	if err := m.record(ctx, a, event, func(tx *ledger.Tx) error { return tx.Charge(batch.Time, event.Seconds-batch.Seconds) }); err != nil {
+	rest := ledger.Spend{Seconds: event.Seconds - batch.Seconds, USD: event.Usage.USD - batch.USD, Unpriced: event.Usage.Unpriced}
+	if err := m.record(ctx, a, event, func(tx *ledger.Tx) error { return tx.Charge(batch.Time, rest) }); err != nil {
 		return Wait{}, err
 	}
 	m.pool.Forget(batch.Job)
@@ -131,7 +120,7 @@ func (m *Measurer) collect(ctx context.Context, e *Experiment, a *attempt) (Wait
 }
 
 func (e *Experiment) readResult(batch ledger.Event, result runner.Result, built bool) (ledger.Event, error) {
-	event := ledger.Event{Kind: ledger.Results, Job: batch.Job, Seconds: result.Elapsed.Seconds(), Others: result.Others}
+	event := ledger.Event{Kind: ledger.Results, Job: batch.Job, Seconds: result.Elapsed.Seconds(), Usage: result.Usage, Others: result.Others}
 	if result.Machine.Platform != "" { // or else no machine took it up
 		event.Machine = &result.Machine
 	}
@@ -151,6 +140,11 @@ func (e *Experiment) readResult(batch ledger.Event, result runner.Result, built 
 		if p.Void == "" {
 			if p.HeadFirst {
 				slices.Reverse(got.Outcomes[:])
+			}
+			for _, outcome := range got.Outcomes {
+				for _, name := range slices.Sorted(maps.Keys(outcome)) {
+					p.USD += outcome[name].Usage.USD
+				}
 			}
 			var err error
 			if p.Base, p.Head, err = e.readPair(e.stage.cases[p.Case], got.Outcomes); err != nil {
@@ -182,6 +176,10 @@ func (e *Experiment) readPair(c cases.Case, outcomes [2]plan.Outcome) (base, hea
 			return nil, nil, err
 		}
 		trials[i] = ledger.Trial{Values: r.Values, Output: r.Output, Detail: r.Detail}
+		if e.stage.split == "train" {
+			const most = 1000
+			trials[i].Said, trials[i].Why = strings.ToValidUTF8(r.Said[max(0, len(r.Said)-most):], ""), strings.ToValidUTF8(r.Why[:min(len(r.Why), most)], "")
+		}
 		switch r.Fault {
 		case plan.RunFault:
 			trials[i].Gap = gate.Crashed

@@ -128,37 +128,38 @@ func presentCampaign(view *ledger.View, e *Experiment, metric string) (c ledger.
 // inputHash ignores a case's id and answer: changing those makes no new case.
 func inputHash(c cases.Case) string { return string(inputOf(c).Digest()[:16]) }
 
-// CasesNeeded returns how many held-out cases the experiment would need to
-// reach its campaign's present bar, or 0 if it has enough. It writes nothing.
-func (m *Measurer) CasesNeeded(ctx context.Context, e *Experiment) (int, error) {
+// Foresee returns the design, at its campaign's present bar, and the budget that
+// the experiment's attempt would have if its sides differed. It writes nothing.
+func (m *Measurer) Foresee(ctx context.Context, e *Experiment) (design gate.Design, _ ledger.Budget, err error) {
 	if err := e.prepare(); err != nil {
-		return 0, err
+		return design, ledger.Budget{}, err
 	}
 	view, err := m.ledger.Read(ctx)
-	if err != nil {
-		return 0, err
-	}
-	design, err := e.design(view)
-	if err != nil {
-		return 0, err
+	if err == nil {
+		design, err = e.design(view)
 	}
 	design.Identical = false
-	for i, claim := range design.Claims {
-		if claim.Aim != gate.Improve {
-			continue
-		}
-		campaign, _, err := presentCampaign(view, e, claim.Metric)
-		if err != nil {
-			return 0, err
-		}
-		tally, err := view.Tally(campaignName(e.Goal.Name, claim.Metric, campaign))
-		if err != nil {
-			return 0, err
-		}
-		design.Claims[i].Bar = gate.Bar(tally.Attempts+1, tally.Passes)
+	if i := slices.IndexFunc(design.Claims, func(c gate.Claim) bool { return c.Aim == gate.Improve }); err == nil && i >= 0 && e.Purpose == ledger.ForGate {
+		design.Claims[i].Bar, err = presentBar(view, e, design.Claims[i].Metric)
 	}
-	if ok, needed := gate.Reachable(design); !ok {
+	return design, e.budget(), err
+}
+
+func presentBar(view *ledger.View, e *Experiment, metric string) (float64, error) {
+	campaign, _, err := presentCampaign(view, e, metric)
+	if err != nil {
+		return 0, err
+	}
+	tally, err := view.Tally(campaignName(e.Goal.Name, metric, campaign))
+	return gate.Bar(tally.Attempts+1, tally.Passes), err
+}
+
+// CasesNeeded returns how many held-out cases the experiment would need to
+// reach its campaign's present bar, or 0 if it has enough.
+func (m *Measurer) CasesNeeded(ctx context.Context, e *Experiment) (int, error) {
+	design, _, err := m.Foresee(ctx, e)
+	if ok, needed := gate.Reachable(design); err == nil && !ok {
 		return max(needed, design.Cases+1), nil
 	}
-	return 0, nil
+	return 0, err
 }

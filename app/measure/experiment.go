@@ -42,8 +42,12 @@ type Experiment struct {
 	TrustSetup bool
 	// Subject names the pull request or branch, and Change its diff.
 	Subject, Change string
-	// Trials, if set, replaces the goal's budget of trials.
+	// Trials and USD, if set, replace those of the goal's budget.
 	Trials int
+	USD    float64
+	// Control, if set, has even identical sides measured, in an attempt that no
+	// experiment with another Control shares.
+	Control string
 	// Background marks ork's own work, which waits for people's.
 	Background bool
 
@@ -138,12 +142,16 @@ func (e *Experiment) planBuilds(s *stage, base, head tree.Digest) {
 // a new budget or description must not start the evidence afresh.
 func (e *Experiment) hashGoal() string {
 	g, r := e.Goal, e.Goal.Runner
-	return ledger.Hash(g.Recipe, g.Setup, g.Build, g.Run, g.Verify, string(g.Compare), e.Base.Run, e.Head.Run, r.Image,
-		fmt.Sprint(e.TrustSetup && g.Setup != "", r.Labels, r.Data, r.Network, r.GPUs, r.CPUs, r.Memory, r.Processes, r.Disk, r.Output, int64(r.Timeout)))
+	parts := []string{g.Recipe, g.Setup, g.Build, g.Run, g.Verify, string(g.Compare), e.Base.Run, e.Head.Run, r.Image,
+		fmt.Sprint(e.TrustSetup && g.Setup != "", r.Labels, r.Data, r.Network, r.GPUs, r.CPUs, r.Memory, r.Processes, r.Disk, r.Output, int64(r.Timeout))}
+	if len(r.Models) > 0 || len(g.With) > 0 || e.Control != "" { // or else keys stay as ledgers have them
+		parts = append(parts, fmt.Sprint(r.Models, r.TrialUSD()), string(g.With), e.Control)
+	}
+	return ledger.Hash(parts...)
 }
 
 func (e *Experiment) identical() bool {
-	return e.stage.content.Base == e.stage.content.Head && e.Base.Run == e.Head.Run && !alone(e.Purpose)
+	return e.stage.content.Base == e.stage.content.Head && e.Base.Run == e.Head.Run && !alone(e.Purpose) && e.Control == ""
 }
 
 // alone reports whether a purpose checks one side, and compares no metrics.
@@ -152,7 +160,10 @@ func alone(p ledger.Purpose) bool {
 }
 
 func (e *Experiment) budget() ledger.Budget {
-	b := ledger.Budget{Trials: e.Goal.Budget.Trials, Seconds: e.Goal.Budget.Hours * 3600}
+	b := ledger.Budget{Trials: e.Goal.Budget.Trials, Seconds: e.Goal.Budget.Hours * 3600, USD: e.Goal.AttemptUSD()}
+	if b.USD > 0 && e.USD > 0 {
+		b.USD = e.USD
+	}
 	if e.Trials > 0 || e.Purpose == ledger.ForSoundness { // which its cases bound
 		b.Trials = e.Trials
 	}
@@ -162,7 +173,7 @@ func (e *Experiment) budget() ledger.Budget {
 // Needs is what a goal asks of a runner.
 func Needs(goal *config.Goal) runner.Needs {
 	r := goal.Runner
-	return runner.Needs{Image: r.Image, Labels: r.Labels, GPUs: r.GPUs, Data: r.Data, Network: r.Network}
+	return runner.Needs{Image: r.Image, Labels: r.Labels, GPUs: r.GPUs, Data: r.Data, Network: r.Network, Providers: plan.Providers(r.Models...)}
 }
 
 func digestCases(all []cases.Case) tree.Digest {

@@ -166,6 +166,9 @@ func (m *Measurer) conclude(ctx context.Context, a *attempt, outOfBudget bool) e
 				tx.MarkNoisy(&a.Attempt, a.Design.Claims[i].Metric)
 			}
 		}
+		if a.counted > 0 && !alone(a.Purpose) {
+			tx.PutPace(a.Goal, a.typical())
+		}
 		if v.State == gate.Passed {
 			return countPass(tx, &a.Attempt)
 		}

@@ -64,7 +64,7 @@ func (m *Measurer) move(ctx context.Context, e *Experiment, to runner.Machine) (
 		return header, err
 	case a != nil && a.binding():
 		return header, fmt.Errorf("%w of the class %s is online, and what the earlier pairs showed there must be settled there", runner.ErrNoRunner, a.Machine.Class())
-	case a != nil && a.measured:
+	case a != nil && a.counted > 0:
 		header.Follows = a.Key
 	}
 	header.Machine = to

@@ -39,7 +39,7 @@ func (a *attempt) report() report.Goal {
 		Chancy:  a.halt != nil && a.halt.Chancy && a.halts == 1 || v.Reason == gate.Missing && v.Voids > 0 && !v.Final,
 		Metrics: []report.Metric{}, Wrong: a.ids(v.Wrong), Flaky: a.ids(v.Flaky), Detail: a.explain(v), Notes: a.caveats(v),
 		Evidence: &report.Evidence{
-			Attempt: a.Key, Base: a.Base, Head: a.Head, Split: a.Split, Cases: a.Design.Cases, Rounds: v.Rounds, Trials: v.Trials, Seconds: a.used.Seconds,
+			Attempt: a.Key, Base: a.Base, Head: a.Head, Split: a.Split, Cases: a.Design.Cases, Rounds: v.Rounds, Trials: v.Trials, Seconds: a.used.Seconds, Usage: a.usage,
 			Sandbox: a.Machine.Sandbox, Machine: describeMachine(a.ranOn), Trust: a.Trust,
 		},
 	}
@@ -119,6 +119,7 @@ func (a *attempt) caveats(v gate.Verdict) []string {
 		"This machine gave ork no cgroup, so cpu and memory may miss short-lived processes that nobody waits for.")
 	note(len(a.Machine.Network) > 0, "The candidate could reach "+strings.Join(a.Machine.Network, ", ")+".")
 	note(len(a.Machine.Data) > 0, "The candidate could read the runner's data sets "+strings.Join(a.Machine.Data, ", ")+", whose content the evidence does not cover.")
+	note(v.State == gate.Unmeasured && a.verdict != nil && a.outOfMoney(), fmt.Sprintf("The cap of %s on models cut this short. `budget.usd` sets it.", plan.Dollars(a.allowed.USD)))
 	note(a.Follows != "", fmt.Sprintf("Attempt %.8s began on another class of machine, of which none was left. Its trials are not counted.", a.Follows))
 	note(v.Voids > 0, fmt.Sprintf("%s void, through no fault of either side.", report.Count(v.Voids, "pair")))
 	return notes

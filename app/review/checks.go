@@ -91,7 +91,7 @@ func running(name string, wait measure.Wait) forge.Check {
 		return forge.Check{Name: name, Title: "Waiting while this is a draft", Summary: "Mark it ready for review, or comment `/ork measure`."}
 	case wait.Job == "":
 		return forge.Check{Name: name, Title: "Waiting for tomorrow's budget",
-			Summary: fmt.Sprintf("`budget.hours_per_day` is spent. Measuring resumes by itself at %s.", wait.Until.Format(time.RFC3339))}
+			Summary: fmt.Sprintf("The day's `budget` is spent. Measuring resumes by itself at %s.", wait.Until.Format(time.RFC3339))}
 	default:
 		return forge.Check{Name: name, Title: "Measuring", Summary: "ork is running base and head in pairs on held-out cases."}
 	}

@@ -57,6 +57,7 @@ type Evidence struct {
 	Rounds  int        `json:"rounds"`
 	Trials  int        `json:"trials"`
 	Seconds float64    `json:"seconds"`
+	Usage   plan.Usage `json:"usage,omitzero"` // of models
 	Sandbox string     `json:"sandbox,omitempty"`
 	Machine string     `json:"machine,omitempty"`
 	Trust   plan.Trust `json:"trust,omitempty"`
@@ -156,6 +157,16 @@ func (r Review) Seconds() (seconds float64) {
 		}
 	}
 	return seconds
+}
+
+// Usage is what the trials behind the review took of models.
+func (r Review) Usage() (usage plan.Usage) {
+	for _, g := range r.Goals {
+		for _, e := range g.evidence() {
+			usage = usage.Plus(e.Usage)
+		}
+	}
+	return usage
 }
 
 // Gain gives the effect on the metric to improve, with its interval, or "".

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ork/checks/gate"
+	"ork/recipes/plan"
 )
 
 // Headline says in a few words what the review found.
@@ -173,8 +174,12 @@ func (e Evidence) summary() string {
 	case e.Cases == 1:
 		cases = strings.Replace(cases, "these", "this", 1)
 	}
+	took := Seconds(e.Seconds)
+	if e.Usage != (plan.Usage{}) {
+		took += " and " + e.Usage.Cost()
+	}
 	return fmt.Sprintf("%s in %s, %s; %s; sandbox: %s; attempt %.8s.",
-		Count(e.Trials, "trial"), Count(e.Rounds, "round"), cases, Seconds(e.Seconds), e.Sandbox, e.Attempt)
+		Count(e.Trials, "trial"), Count(e.Rounds, "round"), cases, took, e.Sandbox, e.Attempt)
 }
 
 // caseLists returns the goal's lists of cases, each with its label.

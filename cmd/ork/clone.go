@@ -117,7 +117,7 @@ func (cl *clone) await(ctx context.Context, wait measure.Wait) error {
 		return cl.pool.Wait(ctx, wait.Job)
 	}
 	if time.Until(wait.Until) > 5*time.Second { // or else it is only a retry
-		cl.progress.say("Today's budget.hours_per_day is spent. Work resumes by itself at " + wait.Until.Format(time.RFC3339) + ".")
+		cl.progress.say("Today's budget is spent. Work resumes by itself at " + wait.Until.Format(time.RFC3339) + ".")
 	}
 	select {
 	case <-time.After(time.Until(wait.Until)):

@@ -56,6 +56,7 @@ func (Recipe) Plan(goal *config.Goal, t plan.Trial) plan.Plan {
 	p := plan.Plan{
 		Trust: plan.Isolated,
 		Boxes: []plan.Box{goal.Runner.Equip(plan.Box{
+			Models: goal.Runner.Models, USD: goal.Runner.TrialUSD(),
 			Name: run, Build: t.Build, Image: goal.Runner.Image, Limits: runLimits(goal),
 			Mounts: []plan.Mount{{At: inputDir, Tree: t.Input}},
 			Env:    map[string]string{"ORK_INPUT": inputPath, "ORK_OUTPUT": plan.OutputDir, "ORK_SEED": seed},

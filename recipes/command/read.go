@@ -25,14 +25,15 @@ func (Recipe) Read(goal *config.Goal, c cases.Case, outcome plan.Outcome) (plan.
 	if out := outcome[output]; !out.OK() {
 		return plan.Reading{Fault: plan.RunFault, Detail: "$ORK_OUTPUT " + out.Trouble()}, nil
 	}
-	// A sandbox has no way to reach a model, so it spends no tokens.
 	values := map[string]float64{"wall": ran.Wall.Seconds(), "cpu": ran.CPU.Seconds(), "memory": float64(ran.Memory), "score": 1}
 	for _, m := range goal.Metrics {
-		if m.Name == "tokens" || m.Name == "usd" {
-			values[m.Name] = 0
+		if m.Name == "tokens" {
+			values[m.Name] = float64(ran.Usage.Tokens())
+		} else if m.Name == "usd" && !ran.Usage.Unpriced { // or else it is missing, not 0
+			values[m.Name] = ran.Usage.USD
 		}
 	}
-	reading := plan.Reading{Values: values}
+	reading := plan.Reading{Values: values, Said: ran.Stdout}
 
 	switch expected, has := c.Files.Find("expected"); {
 	case goal.Verify != "":
@@ -74,7 +75,7 @@ func readVerifier(goal *config.Goal, verified plan.StepResult, values map[string
 		values["score"] = score
 	}
 	for _, m := range goal.Metrics {
-		if _, ours := values[m.Name]; ours && m.Name != "score" {
+		if _, ours := values[m.Name]; ours && m.Name != "score" || m.Name == "usd" {
 			continue
 		}
 		value, has := printed[m.Name]

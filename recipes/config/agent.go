@@ -20,14 +20,18 @@ func (p *parser) agents(f field) map[string]Agent {
 // agent reads who fills the role f.Key. Only a proposer needs at.
 func (p *parser) agent(f field, at map[string]int) Agent {
 	known := []string{"command", "model", "cli"}
-	if f.Key == "proposer" {
-		known = append(known, "tune")
+	settings := []string{"usd"}
+	switch f.Key {
+	case "proposer":
+		known, settings = append(known, "tune"), append(settings, "steps", "drafts")
+	case "critic":
+		settings = append(settings, "advisory")
 	}
 	var (
 		a     Agent
 		kinds []string
 	)
-	entries := p.keys(f, "{command: ./agent.sh}", known...)
+	entries := p.keys(f, "{command: ./agent.sh}", slices.Concat(known, settings)...)
 	for _, e := range entries {
 		switch e.Key {
 		case "command":
@@ -35,12 +39,9 @@ func (p *parser) agent(f field, at map[string]int) Agent {
 		case "tune":
 			a.Tune = p.knobs(e, at)
 		case "model":
-			a.Model = p.word(e, "PROVIDER/NAME")
-			if provider, name, _ := strings.Cut(a.Model, "/"); a.Model != "" && (provider == "" || name == "") {
-				p.wrong(e, "a provider and a model", "PROVIDER/NAME")
-			}
-		case "cli":
-			a.CLI = p.word(e, "NAME")
+			a.Model = p.model(e)
+		default:
+			p.agentSetting(&a, e)
 			continue
 		}
 		kinds = append(kinds, e.Key)
@@ -50,10 +51,36 @@ func (p *parser) agent(f field, at map[string]int) Agent {
 		p.refuse(f.Line, fmt.Sprintf("`%s` has both `%s` and `%s`", f.Key, kinds[0], kinds[1]), "keep one of them")
 	case a.CLI != "" && !misspelled(f.Value, "model"):
 		p.refuse(f.Line, fmt.Sprintf("`%s` has a `cli` but no `model`", f.Key), "add `model: PROVIDER/NAME`, or run the program as a `command`")
-	case isEmpty(f.Value):
+	case a.Tune != nil && a.Steps+a.Drafts > 0:
+		p.refuse(f.Line, "`tune` tries the values that are listed, and has no `steps` or `drafts`", "remove those")
+	case isEmpty(f.Value) || len(kinds) == 0 && len(entries) > 0 && len(entries) == len(f.Value.Fields):
 		p.refuse(f.Line, "`"+f.Key+"` names no agent", "give it one of "+strings.Join(known, ", "))
 	}
 	return a
+}
+
+func (p *parser) agentSetting(a *Agent, f field) {
+	const mostSteps = 1000
+	switch f.Key {
+	case "cli":
+		a.CLI = p.word(f, "NAME")
+	case "usd":
+		a.USD = p.amount(f)
+	case "steps":
+		a.Steps = p.count(f, 1, mostSteps)
+	case "drafts":
+		a.Drafts = p.count(f, 1, mostSteps)
+	case "advisory":
+		a.Advisory = p.boolean(f)
+	}
+}
+
+func (p *parser) model(f field) string {
+	model := p.word(f, "PROVIDER/NAME")
+	if provider, name, _ := strings.Cut(model, "/"); model != "" && (provider == "" || name == "") {
+		p.wrong(f, "a provider and a model", "PROVIDER/NAME")
+	}
+	return model
 }
 
 const knobExample = `{file: src/cache.go, match: 'size = (\d+)', values: [64, 256]}`

@@ -2,6 +2,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -169,7 +170,32 @@ type Runner struct {
 	GPUs, CPUs, Processes int
 	Memory, Disk, Output  int64
 	Timeout               time.Duration // for run, and for verify
-	BuildTimeout          time.Duration // for setup, for build, and for a proposer
+	BuildTimeout          time.Duration // for setup, for build, and for an agent
+	// Models are those that `run` may call. USD is 0 for the default; use TrialUSD.
+	Models []string
+	USD    float64
+}
+
+// What models may cost where the config does not say. Nothing is without a cap.
+const (
+	defaultTrialUSD = 1
+	defaultUSD      = 5
+)
+
+// TrialUSD is what one trial may spend on models.
+func (r Runner) TrialUSD() float64 {
+	if len(r.Models) == 0 {
+		return 0
+	}
+	return cmp.Or(r.USD, defaultTrialUSD)
+}
+
+// AttemptUSD is what one attempt may spend on models.
+func (g *Goal) AttemptUSD() float64 {
+	if len(g.Runner.Models) == 0 {
+		return 0
+	}
+	return cmp.Or(g.Budget.USD, defaultUSD)
 }
 
 // Agent is who fills a role. At most one of Command, Tune and Model is set;
@@ -178,7 +204,17 @@ type Agent struct {
 	Command    string
 	Tune       []Knob
 	Model, CLI string
+	// USD is 0 for the default; use Cap.
+	USD float64
+	// Steps and Drafts shape a proposer's search. Zero leaves them to the harness.
+	Steps, Drafts int
+	// Advisory makes what a critic says advice only.
+	Advisory bool
 }
+
+// Cap is what the agent may spend on models: a proposer in one search, its trials
+// included, and a critic in one review.
+func (a Agent) Cap() float64 { return cmp.Or(a.USD, defaultUSD) }
 
 // Knob is one value that the tune proposer may set.
 type Knob struct {

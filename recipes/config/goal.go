@@ -188,7 +188,7 @@ func (p *parser) checkLeaks(c *Config) {
 }
 
 func runnerKeys() []string {
-	return []string{"labels", "image", "gpus", "cpus", "memory", "disk", "output", "processes", "timeout", "build_timeout", "data", "network"}
+	return []string{"labels", "image", "gpus", "cpus", "memory", "disk", "output", "processes", "timeout", "build_timeout", "data", "network", "models", "usd"}
 }
 
 func (p *parser) runner(f field, r *Runner) {
@@ -200,6 +200,12 @@ func (p *parser) runner(f field, r *Runner) {
 			r.Data = p.dataSets(e)
 		case "network":
 			r.Network = p.hosts(e)
+		case "models":
+			for _, item := range items(e) {
+				r.Models = append(r.Models, p.model(item))
+			}
+		case "usd":
+			r.USD = p.amount(e)
 		case "image":
 			r.Image = p.word(e, `"golang:1.26"`)
 		case "gpus":

@@ -19,6 +19,7 @@ const (
 	ProcessLimit Limit = "processes"
 	DiskLimit    Limit = "disk"
 	OutputLimit  Limit = "output"
+	SpendLimit   Limit = "usd"
 )
 
 // TailSize is how much of the end of each stream a StepResult keeps.
@@ -41,6 +42,7 @@ type StepResult struct {
 	Wall   time.Duration `json:"wall_ns,omitempty"`
 	CPU    time.Duration `json:"cpu_ns,omitempty"`
 	Memory int64         `json:"memory,omitempty"` // peak bytes
+	Usage  Usage         `json:"usage,omitzero"`   // of models, by its box, while it ran
 
 	Stdout string `json:"stdout,omitempty"` // the last TailSize bytes
 	Stderr string `json:"stderr,omitempty"`

@@ -24,6 +24,9 @@ const (
 // DataDir holds a box's data sets, by name.
 const DataDir = "/ork/data"
 
+// OrkPath is ork's own program, in a box that asks for it.
+const OrkPath = "/ork/bin/ork"
+
 // Trust says what stands between the candidate and the verifier.
 type Trust string
 
@@ -57,6 +60,12 @@ type Box struct {
 	GPUs  int      `json:"gpus,omitempty"`
 	Data  []string `json:"data,omitempty"`  // data sets, shown read-only in DataDir
 	Hosts []string `json:"hosts,omitempty"` // reached through a proxy; as ParseHost writes them
+	// Models, each PROVIDER/NAME, are reached through the gateway, which refuses
+	// further calls once they have cost USD.
+	Models []string `json:"models,omitempty"`
+	USD    float64  `json:"usd,omitempty"`
+	// Ork shows the runner's own program as OrkPath.
+	Ork bool `json:"ork,omitempty"`
 }
 
 // Mount shows a tree, read-only, as the folder At, which lies under /ork.

@@ -32,4 +32,7 @@ type Reading struct {
 	// Output identifies what the trial gave, where the case has no answer and
 	// the two sides are compared instead.
 	Output string
+	// Said is the end of what the candidate printed, and Why says what is wrong with
+	// it. They are kept for train cases, so Why may quote the case, but never the verifier.
+	Said, Why string
 }
