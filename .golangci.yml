@@ -85,6 +85,7 @@ linters:
           files: ["$all", "!$test", "!**/githubtest/*.go"]
           deny:
             - {pkg: ork/app/forge/githubtest, desc: the stand-in is for tests only}
+            - {pkg: ork/runner/model/modeltest, desc: the scripted server is for tests only}
         test-databases:
           files: ["$all", "!$test"]
           deny:
