@@ -80,7 +80,7 @@ func (b *Bot) Close(ctx context.Context) error {
 	var errs error
 	for _, r := range b.repos {
 		if b.opts.Fleet == nil || !b.opts.Fleet.Lasting() {
-			errs = errors.Join(errs, r.Measurer.Suspend(ctx))
+			errs = errors.Join(errs, r.Reviewer.Suspend(ctx))
 		}
 		r.mirror.Close()
 	}
@@ -149,7 +149,7 @@ func (b *Bot) drop(ctx context.Context, id int64) {
 		return
 	}
 	// The results of its jobs have nowhere to go.
-	_ = r.Measurer.Suspend(ctx)
+	_ = r.Reviewer.Suspend(ctx)
 	for _, job := range r.jobs {
 		r.pool.Forget(job)
 	}

@@ -61,7 +61,7 @@ func (s *stepping) waiting() string {
 	}
 	for _, p := range s.pulls {
 		switch review := p.Review; {
-		case review.Running():
+		case p.Running():
 		case p.Ours && (p.Proven() || p.Waived):
 			lines = append(lines, fmt.Sprintf("- #%d waits to be merged: %s.", p.Number, review.Headline()))
 		case p.Ours || review.Reason == gate.NotAsked && !p.Waived:

@@ -38,10 +38,11 @@ type Setting struct {
 func NewLoops(s Setting) Loops {
 	l := Loops{Ledger: ledger.New(s.Repo, s.Forge, s.By)}
 	l.Measurer = measure.New(l.Ledger, s.Pool, s.Measure)
-	l.Reviewer = review.New(s.Repo, s.Forge, l.Ledger, l.Measurer, s.Venue)
+	s.Harness = cmp.Or(s.Harness, harness.Default())
+	l.Reviewer = review.New(s.Repo, s.Forge, l.Ledger, l.Measurer, s.Pool, s.Harness, s.Venue)
 	l.Improver = &improve.Improver{
 		Repo: s.Repo, Forge: s.Forge, Ledger: l.Ledger, Pool: s.Pool, Measurer: l.Measurer, Reviewer: l.Reviewer,
-		By: s.By, Harness: cmp.Or(s.Harness, harness.Default()), Local: s.Local,
+		By: s.By, Harness: s.Harness, Local: s.Local,
 	}
 	return l
 }

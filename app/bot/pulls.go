@@ -43,7 +43,7 @@ func (s *stepping) reviewPulls(ctx context.Context) {
 				continue
 			}
 		}
-		s.posted(pull.Head, status.Review.Running())
+		s.posted(pull.Head, status.Running())
 		s.pulls = append(s.pulls, reviewedPull{pull, status})
 	}
 	s.logVerdicts()

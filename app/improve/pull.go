@@ -49,8 +49,8 @@ func (im *Improver) stepPull(ctx context.Context, p *Progress) (measure.Wait, er
 	switch {
 	case status.Proven() || status.Waived:
 		return im.win(ctx, it, pull, status, wait)
-	case len(status.Holds) == 0 && notItsFault(status.Review.Decider()):
-		return wait, nil // it stays open until someone mends the cause
+	case status.AwaitsCritic(), len(status.Holds) == 0 && notItsFault(status.Review.Decider()):
+		return wait, nil // it stays open until the critic is done, or someone mends the cause
 	}
 	if err := im.Forge.Close(ctx, pull); err != nil {
 		return measure.Wait{}, err
@@ -174,8 +174,9 @@ func rejected(it *ledger.Iteration, pull forge.Pull) {
 }
 
 // Again asks for more evidence on an iteration's candidate, if it is undecided.
+// One that has passed the gate may still lack the critic's verdict.
 func (im *Improver) Again(ctx context.Context, it ledger.Iteration) error {
-	if it.Stage != ledger.Proposed || it.State != gate.Unmeasured {
+	if it.Stage != ledger.Proposed || it.State != gate.Unmeasured && it.State != gate.Passed {
 		return nil
 	}
 	pull, err := im.pullOf(ctx, it)

@@ -13,12 +13,23 @@ import (
 	"ork/checks/gate"
 	"ork/checks/report"
 	"ork/recipes/config"
+	"ork/recipes/plan"
 )
 
 // Status is where a pull request stands.
 type Status struct {
 	Review report.Review
-	Holds  []string // the critic's reasons to hold it back
+	// Holds are the critic's binding reasons, by rules or by its agent, as
+	// "PATH:LINE: why". They draw on no hidden file, so a proposer may see them.
+	Holds []string
+	// CriticState is Failed if there are Holds, and Unmeasured if the critic's agent
+	// gave no verdict. It is empty while that runs, or waits for the gate to pass.
+	// An agent that only advises leaves it Passed once it has had its chance.
+	CriticState gate.State
+	// CriticRunning is set while the agent reads, or waits for the day's budget.
+	CriticRunning bool
+	// CriticUsage is what every reading of this diff has taken of models.
+	CriticUsage plan.Usage
 	// Auto is set if it is a proposal for a goal with `merge: auto`.
 	Auto bool
 	// Stale is set if the review is on an older base, and a newer is being measured.
@@ -30,7 +41,14 @@ type Status struct {
 }
 
 // Proven reports whether both the gate and the critic let a change by.
-func (s Status) Proven() bool { return s.Review.State == gate.Passed && len(s.Holds) == 0 }
+func (s Status) Proven() bool { return s.Review.State == gate.Passed && s.CriticState == gate.Passed }
+
+// Running reports whether the gate or the critic is still at work.
+func (s Status) Running() bool { return s.Review.Running() || s.CriticRunning }
+
+// AwaitsCritic reports whether the critic owes a verdict that it was asked for.
+// Until it gives one, the change has neither won nor lost.
+func (s Status) AwaitsCritic() bool { return s.CriticRunning || s.CriticState == gate.Unmeasured }
 
 // Step judges a pull request against the present tip of its base, and posts
 // its checks.
@@ -83,7 +101,7 @@ func (r *Reviewer) refusal(c Change, cause error) judgement {
 		review.State, review.Reason, review.Detail = gate.Passed, gate.Unaffected, "This branch has no "+config.Path+"."
 	}
 	review.Next = review.NextStep(r.venue)
-	r.judged[c] = judgement{Status: Status{Review: review}, enforced: review, venue: r.venue}
+	r.judged[c] = judgement{Status: Status{Review: review, CriticState: gate.Passed}, enforced: review, venue: r.venue}
 	return r.judged[c]
 }
 

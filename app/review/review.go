@@ -14,6 +14,7 @@ import (
 	"ork/checks/gate"
 	"ork/checks/report"
 	"ork/recipes/config"
+	"ork/runner/agent/harness"
 )
 
 // Reviewer reviews one repository's changes. It is not safe for concurrent use.
@@ -22,6 +23,8 @@ type Reviewer struct {
 	forge    forge.Forge
 	ledger   *ledger.Ledger
 	measurer *measure.Measurer
+	pool     measure.Pool     // for the critic's agent
+	harness  *harness.Harness // likewise
 	venue    report.Venue
 
 	// These save planning again at each step. A change keeps its agenda, which
@@ -34,9 +37,9 @@ type Reviewer struct {
 }
 
 // New returns a Reviewer whose reports word their next steps for venue.
-func New(repo *git.Repo, f forge.Forge, l *ledger.Ledger, m *measure.Measurer, venue report.Venue) *Reviewer {
+func New(repo *git.Repo, f forge.Forge, l *ledger.Ledger, m *measure.Measurer, pool measure.Pool, h *harness.Harness, venue report.Venue) *Reviewer {
 	return &Reviewer{
-		repo: repo, forge: f, ledger: l, measurer: m, venue: venue,
+		repo: repo, forge: f, ledger: l, measurer: m, pool: pool, harness: h, venue: venue,
 		grounds: map[string]ground{}, agendas: map[Change]*agenda{}, judged: map[Change]judgement{}, asked: map[Change]bool{}, chases: map[string]*chase{},
 	}
 }
@@ -80,6 +83,9 @@ func (r *Reviewer) Release(ctx context.Context) error {
 	return r.measurer.Release(ctx)
 }
 
+// Suspend stops all of its jobs and records what they had done, as before an exit.
+func (r *Reviewer) Suspend(ctx context.Context) error { return r.measurer.Suspend(ctx) }
+
 // Judge takes a change as far as it can go without waiting. Until Wait is
 // done, the review is of the evidence so far, and is never passed.
 func (r *Reviewer) Judge(ctx context.Context, c Change) (report.Review, measure.Wait, error) {
@@ -100,7 +106,10 @@ func (r *Reviewer) judge(ctx context.Context, c Change) (judgement, measure.Wait
 	if err != nil {
 		return judgement{}, measure.Wait{}, err
 	}
-	j := judgement{Status: Status{Review: review, Holds: a.holds, Reverts: a.reverts}, venue: r.venueFor(a)}
+	j := judgement{Status: Status{Review: review, Holds: a.holds, CriticState: gate.Passed, Reverts: a.reverts}, venue: r.venueFor(a)}
+	if len(j.Holds) > 0 {
+		j.CriticState = gate.Failed
+	}
 	if j.enforced = a.enforced(review, j.venue); r.hosted() && wait.Done() && j.enforced.State == gate.Passed && review.State != gate.Passed {
 		j.advise()
 	}

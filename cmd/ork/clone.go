@@ -108,7 +108,7 @@ func (cl *clone) exclusively(ctx context.Context, do func() error) error {
 		return err
 	}
 	err = do()
-	return errors.Join(err, cl.Measurer.Suspend(context.WithoutCancel(ctx)))
+	return errors.Join(err, cl.Reviewer.Suspend(context.WithoutCancel(ctx)))
 }
 
 // await blocks until a step is worth taking again.
