@@ -1,0 +1,97 @@
+package power
+
+import (
+	"slices"
+
+	"ork/checks/gate"
+)
+
+// Need is what it takes to see an effect with Chance.
+type Need struct {
+	Effect float64 // a gain or, for a guard, a loss
+	Cases  int     // never fewer than there are
+	Trials int     // the cap that allows it
+}
+
+// Needs returns what it would take to see the next two round effects below the
+// smallest that an outlook sees. It has fewer if they are out of all reach.
+func Needs(s Setup, o Outlook) []Need {
+	claim, has := Lead(s.Design)
+	if !has || s.Design.Validate() != nil {
+		return nil
+	}
+	if compared(claim) {
+		if o.Possible {
+			return nil
+		}
+		s.Cap = 0
+		return []Need{{Effect: claim.Margin, Cases: s.Design.Cases, Trials: newWorld(s).attempt(0, flawless).trials}}
+	}
+	below := newWorld(s).widest(claim)
+	if o.Smallest != nil {
+		below = 0.8 * *o.Smallest // anything nearer is no help
+	}
+	var needs []Need
+	for _, size := range []float64{0.5, 0.3, 0.2, 0.1, 0.05, 0.03, 0.02, 0.01} {
+		if size >= below-1e-9 || size <= claim.Margin {
+			continue
+		}
+		need, reached := needFor(s, claim, size)
+		if !reached {
+			break
+		}
+		if last := len(needs) - 1; last >= 0 && need.Trials <= needs[last].Trials {
+			needs = needs[:last] // the same price buys more
+		}
+		if needs = append(needs, need); len(needs) == 2 {
+			break
+		}
+	}
+	return needs
+}
+
+// needFor lifts the cap, and adds cases only if that is not enough.
+func needFor(s Setup, claim gate.Claim, size float64) (_ Need, reached bool) {
+	const mostCases = 2000
+	have := s.Design.Cases
+	try := func(cases int) (Need, bool) {
+		s.Design.Cases, s.Cap = cases, 0
+		trials, seen := newWorld(s).sample(signed(claim, size)).within(sought(claim))
+		return Need{Effect: size, Cases: cases, Trials: trials}, seen
+	}
+	few := have
+	need, seen := try(have)
+	for !seen {
+		if few = need.Cases; few >= mostCases {
+			return Need{}, false
+		}
+		need, seen = try(min(4*few, mostCases))
+	}
+	if claim.Kind == gate.FixedScore { // each case runs once, so the rest would go unused
+		need.Cases = max(have, need.Trials/2)
+		return need, true
+	}
+	for need.Cases > few+max(1, few/4) {
+		if fewer, seen := try((few + need.Cases) / 2); seen {
+			need = fewer
+		} else {
+			few = fewer.Cases
+		}
+	}
+	return need, true
+}
+
+// within returns the trials by which attempts have come to state with Chance.
+func (s sample) within(state gate.State) (trials int, ever bool) {
+	var taken []int
+	for _, a := range s {
+		if a.state == state {
+			taken = append(taken, a.trials)
+		}
+	}
+	slices.Sort(taken)
+	if i := int(Chance * float64(len(s))); i < len(taken) {
+		return taken[i], true
+	}
+	return 0, false
+}
