@@ -27,6 +27,9 @@ func (m *Measurer) dispatch(ctx context.Context, e *Experiment, a *attempt) (Wai
 		return Wait{}, err
 	}
 	size := m.sizeBatch(a, a.width(runners, slices.ContainsFunc(e.stage.builds, func(b plan.Build) bool { return b.Command != "" })))
+	if wait, err := e.Purse.open(e, a, &size); err != nil || !wait.Done() {
+		return wait, err
+	}
 	batch := ledger.Event{Kind: ledger.Batch, Job: fmt.Sprintf("%s-%08x", a.Key, rand.Uint32()), Seconds: size.seconds}
 	for i, slot := range a.gate.Ahead(size.least, size.most) {
 		batch.Pairs = append(batch.Pairs, a.schedule(slot, i))
@@ -34,7 +37,7 @@ func (m *Measurer) dispatch(ctx context.Context, e *Experiment, a *attempt) (Wai
 	job, trees := e.job(batch)
 	daily := e.Rules.Config.Budget
 	var wait Wait
-	if batch.USD, wait, err = m.Afford(ctx, daily, a.pairUSD(), a.wantUSD(job)); err != nil || !wait.Done() {
+	if batch.USD, wait, err = m.Afford(ctx, daily, a.pairUSD(), e.Purse.lend(a.wantUSD(job))); err != nil || !wait.Done() {
 		return wait, err
 	}
 	err = m.record(ctx, a, batch, func(tx *ledger.Tx) error {
@@ -46,6 +49,7 @@ func (m *Measurer) dispatch(ctx context.Context, e *Experiment, a *attempt) (Wai
 	job.Timed, job.Needs, job.Background, job.Share = timed(a.Design), needs, e.Background, size.share
 	job.Built, job.USD = a.counted > 0, batch.USD
 	m.waiting[a.Key] = e
+	e.Purse.hold(a)
 	return Wait{Job: job.ID}, m.pool.Submit(ctx, job, trees)
 }
 

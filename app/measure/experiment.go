@@ -48,6 +48,8 @@ type Experiment struct {
 	// Control, if set, has even identical sides measured, in an attempt that no
 	// experiment with another Control shares.
 	Control string
+	// Purse, if set, caps what it spends together with others.
+	Purse *Purse
 	// Background marks ork's own work, which waits for people's.
 	Background bool
 
@@ -151,7 +153,11 @@ func (e *Experiment) hashGoal() string {
 }
 
 func (e *Experiment) identical() bool {
-	return e.stage.content.Base == e.stage.content.Head && e.Base.Run == e.Head.Run && !alone(e.Purpose) && e.Control == ""
+	return e.alike() && !alone(e.Purpose) && e.Control == ""
+}
+
+func (e *Experiment) alike() bool {
+	return e.stage.content.Base == e.stage.content.Head && e.Base.Run == e.Head.Run
 }
 
 // alone reports whether a purpose checks one side, and compares no metrics.

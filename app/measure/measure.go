@@ -97,7 +97,9 @@ func (m *Measurer) Step(ctx context.Context, e *Experiment) (report.Goal, Wait, 
 			return a.report(), Wait{}, nil
 		}
 		wait, err := m.advance(ctx, e, a)
-		if err != nil {
+		if errors.Is(err, errPurseEmpty) {
+			return a.suspended(), Wait{}, nil
+		} else if err != nil {
 			delete(m.attempts, a.Key) // only the ledger is sure to be right now
 			if !errors.Is(err, ledger.ErrBehind) {
 				return report.Goal{}, Wait{}, err
@@ -114,11 +116,12 @@ func (m *Measurer) advance(ctx context.Context, e *Experiment, a *attempt) (Wait
 	case a.verdict != nil:
 		return Wait{}, m.record(ctx, a, ledger.Event{Kind: ledger.Rerun, Budget: new(e.budget())}, nil)
 	case a.batch != nil:
+		defer e.Purse.pay(a, a.used.USD)
 		return m.collect(ctx, e, a)
 	case a.halt != nil || len(a.gate.Next(1)) == 0:
-		return Wait{}, m.conclude(ctx, a, false)
+		return Wait{}, m.conclude(ctx, e, a, false)
 	case a.spent():
-		return Wait{}, m.conclude(ctx, a, true)
+		return Wait{}, m.conclude(ctx, e, a, true)
 	default:
 		return m.dispatch(ctx, e, a)
 	}
@@ -155,18 +158,18 @@ func (m *Measurer) open(ctx context.Context, e *Experiment) (*attempt, error) {
 }
 
 // conclude records the verdict, and what follows from it.
-func (m *Measurer) conclude(ctx context.Context, a *attempt, outOfBudget bool) error {
+func (m *Measurer) conclude(ctx context.Context, e *Experiment, a *attempt, outOfBudget bool) error {
 	if outOfBudget {
 		a.gate.Stop()
 	}
 	v := a.decide()
 	err := m.record(ctx, a, ledger.Event{Kind: ledger.Verdict, Verdict: &v, OutOfBudget: outOfBudget}, func(tx *ledger.Tx) error {
 		for i, result := range v.Metrics {
-			if result.Reason == gate.NotDeterministic {
+			if result.Reason == gate.NotDeterministic && e.Control == "" { // a control changes no later verdict
 				tx.MarkNoisy(&a.Attempt, a.Design.Claims[i].Metric)
 			}
 		}
-		if a.counted > 0 && !alone(a.Purpose) {
+		if a.counted > 0 && !alone(a.Purpose) && (e.Control == "" || e.alike()) { // a degraded copy's pace is not the goal's
 			tx.PutPace(a.Goal, a.typical())
 		}
 		if v.State == gate.Passed {

@@ -43,7 +43,7 @@ func (r *Reviewer) planTotals(ctx context.Context, q *question) error {
 		return err
 	}
 	against := func(side measure.Side) *measure.Experiment {
-		return &measure.Experiment{Rules: e.Rules, Goal: e.Goal, Base: start, Head: side, Aim: gate.Guard, Purpose: ledger.ForTotals, Subject: e.Subject, Background: e.Background}
+		return &measure.Experiment{Rules: e.Rules, Goal: e.Goal, Base: start, Head: side, Aim: gate.Guard, Purpose: ledger.ForTotals, Subject: e.Subject, Background: e.Background, Purse: e.Purse}
 	}
 	if e.Rules.Watched(q.goal, start.Files) != e.Rules.Watched(q.goal, e.Base.Files) {
 		q.totals = &totals{head: against(e.Head), base: against(e.Base)}
