@@ -80,7 +80,7 @@ func (b *Bot) Close(ctx context.Context) error {
 	var errs error
 	for _, r := range b.repos {
 		if b.opts.Fleet == nil || !b.opts.Fleet.Lasting() {
-			errs = errors.Join(errs, r.Reviewer.Suspend(ctx))
+			errs = errors.Join(errs, r.Reviewer.Suspend(ctx), r.Improver.Suspend(ctx))
 		}
 		r.mirror.Close()
 	}

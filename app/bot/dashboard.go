@@ -11,6 +11,7 @@ import (
 	"ork/checks/gate"
 	"ork/checks/report"
 	"ork/recipes/config"
+	"ork/recipes/plan"
 )
 
 const (
@@ -167,7 +168,7 @@ func iterationLine(it ledger.Iteration) string {
 	if it.Blocked != "" && it.Stage != ledger.Reverted {
 		parts = append(parts, report.Passage(it.Blocked))
 	}
-	for _, text := range []string{it.Hypothesis, it.Note} {
+	for _, text := range []string{it.Hypothesis, it.Note, it.Cut} {
 		if text != "" {
 			parts = append(parts, report.Code(text))
 		}
@@ -181,19 +182,29 @@ func iterationLine(it ledger.Iteration) string {
 
 func spendLine(view *ledger.View, budget config.DailyBudget, now time.Time) (string, error) {
 	const days = 30
-	var today, all float64
+	var today ledger.Spend
+	var all float64
+	var models plan.Usage
 	for ago := days - 1; ago >= 0; ago-- {
 		spend, err := view.Spend(now.AddDate(0, 0, -ago))
 		if err != nil {
 			return "", err
 		}
-		today, all = spend.Seconds, all+spend.Seconds
+		today, all, models = spend, all+spend.Seconds, models.Plus(plan.Usage{USD: spend.USD, Unpriced: spend.Unpriced})
 	}
 	limit := "There is no `budget.hours_per_day`."
 	if most := budget.Hours * 3600; most > 0 {
-		if limit = "The cap is " + report.Seconds(most) + " a day."; today >= most {
+		if limit = "The cap is " + report.Seconds(most) + " a day."; today.Seconds >= most {
 			limit += " Work waits until midnight UTC."
 		}
 	}
-	return fmt.Sprintf("## Spend\n\nRunner time: %s today (UTC), and %s in %d days. %s\n\n", report.Seconds(today), report.Seconds(all), days, limit), nil
+	text := fmt.Sprintf("## Spend\n\nRunner time: %s today (UTC), and %s in %d days. %s\n\n", report.Seconds(today.Seconds), report.Seconds(all), days, limit)
+	if models.USD == 0 {
+		return text, nil
+	}
+	if limit = "There is no `budget.usd_per_day`."; budget.USD > 0 {
+		limit = "The cap is " + plan.Dollars(budget.USD) + " a day."
+	}
+	return text + fmt.Sprintf("Models, with what running jobs may yet spend: %s today, and %s in %d days. %s\n\n",
+		plan.Usage{USD: today.USD, Unpriced: today.Unpriced}.Cost(), models.Cost(), days, limit), nil
 }

@@ -71,7 +71,7 @@ func (p *pool) propose() plan.Outcome {
 		answer, p.proposals = p.proposals[0], p.proposals[1:]
 	}
 	if answer == nil {
-		return plan.Outcome{"propose": {Exit: 1, Stderr: "out of ideas"}}
+		return plan.Outcome{"agent": {Exit: 1, Stderr: "out of ideas"}}
 	}
 	var changes []plan.File
 	for path, content := range answer {
@@ -79,7 +79,7 @@ func (p *pool) propose() plan.Outcome {
 			changes = append(changes, plan.File{Path: path, Kind: tree.Regular, Content: []byte(content)})
 		}
 	}
-	return plan.Outcome{"propose": {Stdout: answer[""]}, "changes": {Files: changes}}
+	return plan.Outcome{"agent": {Stdout: answer[""]}, "changes": {Files: changes}}
 }
 
 func (p *pool) try(job runner.Job, trees tree.Set, trial plan.Plan) plan.Outcome {

@@ -65,10 +65,8 @@ func proposable(cfg *config.Config, name string) (*config.Goal, error) {
 	switch _, improves := goal.Improves(); {
 	case !improves:
 		mistake.Problem, mistake.Fix = "goal "+name+" only guards", "give it `edit` and a metric with `improve`"
-	case goal.Proposer.Model != "":
-		mistake.Problem, mistake.Fix = "this ork can't run a model as the proposer of goal "+name, "use `proposer: {command: ...}` or `proposer: {tune: ...}`"
-	case goal.Proposer.Command == "" && goal.Proposer.Tune == nil:
-		mistake.Problem, mistake.Fix = "goal "+name+" has no proposer", "add `proposer: {command: ...}` or `proposer: {tune: ...}`"
+	case goal.Proposer.Model == "" && goal.Proposer.Command == "" && goal.Proposer.Tune == nil:
+		mistake.Problem, mistake.Fix = "goal "+name+" has no proposer", "add `proposer: {model: PROVIDER/NAME}`, `{command: ...}` or `{tune: ...}`"
 	default:
 		return goal, nil
 	}

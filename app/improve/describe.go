@@ -12,6 +12,7 @@ import (
 	"ork/app/review"
 	"ork/checks/gate"
 	"ork/checks/report"
+	"ork/recipes/plan"
 )
 
 func intro(it ledger.Iteration) string {
@@ -23,10 +24,31 @@ func intro(it ledger.Iteration) string {
 }
 
 // describe gives an iteration's pull request its title and body, once it has a verdict.
-func describe(it ledger.Iteration, pull forge.Pull, s review.Status) (title, body string) {
-	cost := fmt.Sprintf("**Cost:** %s of runner time to find it, and %s to measure it. No model was called.\n\n",
-		report.Seconds(it.Seconds), report.Seconds(s.Review.Seconds()))
-	return it.Name() + ": " + s.Review.Headline(), intro(it) + s.Review.Markdown() + "\n" + cost + reproduction(it.Goal, pull, s.Review)
+func (im *Improver) describe(ctx context.Context, it ledger.Iteration, pull forge.Pull, s review.Status) error {
+	view, err := im.Ledger.Read(ctx)
+	if err != nil {
+		return err
+	}
+	story, err := ReadStory(view, it)
+	if err != nil {
+		return err
+	}
+	body := intro(it) + s.Review.Markdown() + "\n" + story.markdown() + cost(it, s) + reproduction(it.Goal, pull, s.Review)
+	return im.Forge.Describe(ctx, pull, it.Name()+": "+s.Review.Headline(), body)
+}
+
+func cost(it ledger.Iteration, s review.Status) string {
+	text := fmt.Sprintf("**Cost:** %s of runner time to find it, and %s to measure it. ", report.Seconds(it.Seconds), report.Seconds(s.Review.Seconds()))
+	if all := it.Usage.Plus(s.Review.Usage()).Plus(s.CriticUsage); all == (plan.Usage{}) {
+		text += "No model was called."
+	} else {
+		text += fmt.Sprintf("Models cost %s, for %d tokens: %s to find it, %s to measure it and %s for the critic.",
+			all.Cost(), all.Tokens(), plan.Dollars(it.Usage.USD), plan.Dollars(s.Review.Usage().USD), plan.Dollars(s.CriticUsage.USD))
+	}
+	if it.Cut != "" {
+		text += " The search ended early: " + report.Passage(it.Cut)
+	}
+	return text + "\n\n"
 }
 
 func rollUpIntro(goal string) string {

@@ -19,6 +19,7 @@ import (
 	"ork/checks/report"
 	"ork/recipes/config"
 	"ork/runner/agent/harness"
+	aide "ork/runner/search"
 )
 
 // Improver improves one repository. It is not safe for concurrent use.
@@ -52,7 +53,8 @@ type Progress struct {
 	// Status is set once the candidate has been reviewed.
 	Status *review.Status
 
-	stalled string // why the search can't go on
+	stalled string         // why the search can't go on
+	others  []measure.Wait // of further nodes
 }
 
 // Begin opens a goal's next iteration, or returns the one that is open. A
@@ -126,6 +128,9 @@ func (im *Improver) checkWorthwhile(ctx context.Context, it ledger.Iteration) er
 		return fmt.Errorf("%w (%s): no candidate could reach the bar with fewer than %d held-out cases; add cases or, if they are the whole specification, say `generalize: false` on the metric",
 			ErrPaused, gate.TooFewCases, needed)
 	}
+	if set, _ := s.rules.Cases(s.goal); searches(s.goal.Proposer) && len(set.Train) == 0 {
+		return fmt.Errorf("%w: a search scores its nodes on train cases, and the goal has none; add some under `cases.train`", ErrPaused)
+	}
 	if s.goal.Proposer.Tune == nil {
 		return nil
 	}
@@ -173,7 +178,7 @@ func (im *Improver) update(ctx context.Context, it *ledger.Iteration, change fun
 		if err != nil {
 			return err
 		}
-		if now.Stage != it.Stage || now.Jobs != it.Jobs {
+		if now.Stage != it.Stage {
 			return forge.ErrStale
 		}
 		tx.PutIteration(next)
@@ -186,6 +191,24 @@ func (im *Improver) update(ctx context.Context, it *ledger.Iteration, change fun
 		*it = next
 	}
 	return err
+}
+
+// NodeOutcome says in a few words what became of a node.
+func NodeOutcome(n ledger.Node) string {
+	from := string(n.Kind)
+	if n.Parent > 0 {
+		from += fmt.Sprint(" of ", n.Parent)
+	}
+	switch {
+	case n.State == aide.Scored && n.Training.Attempt != "":
+		return fmt.Sprintf("%s, %+.1f%% on train cases", from, 100*n.Score+0)
+	case n.State == aide.Scored:
+		return from + ", offered"
+	case n.State == aide.Open:
+		return from + ", under way"
+	default:
+		return fmt.Sprintf("%s, %s: %s", from, n.State, report.Line(n.Problem))
+	}
 }
 
 // Outcome says in a few words what became of an iteration.

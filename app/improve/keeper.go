@@ -92,6 +92,7 @@ func (r *round) iterate(ctx context.Context, record ledger.Goal) error {
 	} else if err == nil && !p.Iteration.Open() { // whatever pull request it leaves open is no longer its business
 		delete(r.Reviewed, it.Branch())
 	}
+	r.Waits = append(r.Waits, p.others...)
 	if r.await(wait); err == nil && !p.Iteration.Open() {
 		r.Ended = append(r.Ended, p.Iteration)
 	}

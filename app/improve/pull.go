@@ -41,8 +41,12 @@ func (im *Improver) stepPull(ctx context.Context, p *Progress) (measure.Wait, er
 	if err := im.noteVerdict(ctx, it, pull, status); err != nil || status.Review.Running() {
 		return wait, err
 	}
-	title, body := describe(*it, pull, status)
-	if err := im.Forge.Describe(ctx, pull, title, body); err != nil {
+	if !status.Waived {
+		if wait, err := im.answer(ctx, p, pull, status); err != nil || !wait.Done() {
+			return wait, err
+		}
+	}
+	if err := im.describe(ctx, *it, pull, status); err != nil {
 		return wait, err
 	}
 

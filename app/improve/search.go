@@ -19,14 +19,16 @@ import (
 // search is what a proposer works from. It is kept between steps only to save
 // reading it again.
 type search struct {
+	number  int // of its iteration
 	rules   *measure.Rules
 	goal    *config.Goal
 	base    measure.Side
 	earlier []ledger.Iteration
 	tried   map[string]bool
 
-	trials  map[string]*measure.Experiment // tune's, by setting
+	trials  map[string]*measure.Experiment // those under way, by name
 	retried map[*measure.Experiment]bool
+	width   int // the most runners that have been free for it
 }
 
 // finding is what a search gave.
@@ -35,14 +37,17 @@ type finding struct {
 	hypothesis string
 	// tried and beaten are as in ledger.Iteration.
 	tried, beaten []string
-	note          string  // why there are no files
-	aborted       bool    // the search could not be done
-	seconds       float64 // to add to the day's spending
-	took          float64 // seconds, in all
+	note          string // why there are no files
+	aborted       bool   // the search could not be done
+	// The rest is as in ledger.Iteration.
+	took  float64
+	usage plan.Usage
+	cut   string
+	node  int
 }
 
 func (im *Improver) search(ctx context.Context, it ledger.Iteration) (*search, error) {
-	if s := im.searches[it.Goal]; s != nil && s.base.Commit == it.Base {
+	if s := im.searches[it.Goal]; s != nil && s.base.Commit == it.Base && s.number == it.Number {
 		return s, nil
 	}
 	files, err := im.Repo.Files(ctx, it.Base)
@@ -50,7 +55,7 @@ func (im *Improver) search(ctx context.Context, it ledger.Iteration) (*search, e
 		return nil, err
 	}
 	s := &search{
-		base: measure.Side{Commit: it.Base, Files: files}, tried: map[string]bool{},
+		number: it.Number, base: measure.Side{Commit: it.Base, Files: files}, tried: map[string]bool{},
 		trials: map[string]*measure.Experiment{}, retried: map[*measure.Experiment]bool{},
 	}
 	if s.rules, err = measure.LoadRules(files); err != nil {
@@ -89,7 +94,7 @@ func (im *Improver) stepSearch(ctx context.Context, p *Progress) (measure.Wait, 
 	if err != nil {
 		return measure.Wait{}, err
 	}
-	propose := im.runCommand
+	propose := im.grow
 	if s.goal.Proposer.Tune != nil {
 		propose = im.tune
 	}
@@ -106,10 +111,9 @@ func (im *Improver) stepSearch(ctx context.Context, p *Progress) (measure.Wait, 
 		return measure.Wait{}, err
 	}
 	delete(im.searches, s.goal.Name)
-	charged := p.Iteration.Charged
-	err = im.update(ctx, &p.Iteration, func(it *ledger.Iteration) {
+	return measure.Wait{}, im.update(ctx, &p.Iteration, func(it *ledger.Iteration) {
 		it.Head, it.Hypothesis, it.Tried, it.Beaten, it.Note = head, found.hypothesis, found.tried, found.beaten, found.note
-		it.Seconds = found.took
+		it.Seconds, it.Usage, it.Cut, it.Node = found.took, found.usage, found.cut, found.node
 		switch {
 		case found.aborted:
 			it.Stage = ledger.Aborted
@@ -118,16 +122,7 @@ func (im *Improver) stepSearch(ctx context.Context, p *Progress) (measure.Wait, 
 		default:
 			it.Stage = ledger.Proposed
 		}
-	}, func(tx *ledger.Tx) error {
-		if found.seconds == 0 {
-			return nil
-		}
-		return tx.Charge(charged, ledger.Spend{Seconds: found.seconds})
-	})
-	if err == nil { // the proposer's answer was paid for, so it is kept until it is recorded
-		im.Pool.Forget(jobID(p.Iteration))
-	}
-	return measure.Wait{}, err
+	}, nil)
 }
 
 // outage is how long a search waits for a fleet's runners. Ending it sooner would
@@ -164,18 +159,26 @@ func (im *Improver) commit(ctx context.Context, s *search, it ledger.Iteration, 
 	if err != nil {
 		return "", err
 	}
-	for _, earlier := range s.earlier {
-		if slices.ContainsFunc(names, func(n string) bool { return slices.Contains(earlier.Tried, n) }) {
-			found.note = fmt.Sprintf("the proposer offered %s again, which was %s", earlier.Name(), earlier.Stage)
-			return "", nil
-		}
+	if found.note = s.offeredBefore(names); found.note != "" {
+		return "", nil
 	}
 	found.tried = append(found.tried, names...)
 	return head, nil
 }
 
+// offeredBefore says so if an earlier iteration has tried a candidate.
+func (s *search) offeredBefore(names []string) string {
+	for _, earlier := range s.earlier {
+		if slices.ContainsFunc(names, func(n string) bool { return slices.Contains(earlier.Tried, n) }) {
+			return fmt.Sprintf("the proposer offered %s again, which was %s", earlier.Name(), earlier.Stage)
+		}
+	}
+	return ""
+}
+
 // namesOf names a candidate both by its diff and by the files that it leaves,
-// so that it is known again after the base has moved under either.
+// so that it is known again after the base has moved under either. One that
+// changes nothing has no names.
 func (im *Improver) namesOf(ctx context.Context, s *search, head string) ([]string, error) {
 	diff, err := im.Repo.ChangeID(ctx, s.base.Commit, head)
 	if err != nil {
@@ -188,6 +191,9 @@ func (im *Improver) namesOf(ctx context.Context, s *search, head string) ([]stri
 		if c.New != nil {
 			left = append(left, string(c.New.Kind), c.New.ID)
 		}
+	}
+	if len(left) == 0 {
+		return nil, err
 	}
 	return []string{"diff " + diff, "files " + ledger.Hash(left...)}, err
 }

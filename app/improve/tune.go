@@ -14,12 +14,6 @@ import (
 	"ork/recipes/tree"
 )
 
-// A search only ranks values, and proves nothing, so a few rounds will do.
-const (
-	searchRounds = 3
-	searchTrials = 20 // at least
-)
-
 // setting is one value of one knob, with the file that it gives.
 type setting struct {
 	knob, value, was string
@@ -73,7 +67,7 @@ func (im *Improver) tune(ctx context.Context, s *search, p *Progress) (finding, 
 	var best *setting
 	var bestGain float64
 	for i, st := range settings {
-		g, wait, err := im.try(ctx, s, s.experiment(p.Iteration, st, len(set.Train)))
+		g, wait, err := im.try(ctx, s, s.experiment(p.Iteration, st))
 		if err != nil || !wait.Done() {
 			p.Activity = fmt.Sprintf("trying %s = %s on train cases", st.knob, report.Line(st.value))
 			return finding{}, wait, err
@@ -83,7 +77,7 @@ func (im *Improver) tune(ctx context.Context, s *search, p *Progress) (finding, 
 		} else if notItsFault(g) {
 			return finding{aborted: true, note: g.Headline() + ": " + g.Detail}, wait, nil
 		}
-		found.took += g.Evidence.Seconds
+		found.took, found.usage = found.took+g.Evidence.Seconds, found.usage.Plus(g.Evidence.Usage)
 		gain := gainOf(g)
 		if gain <= 0 {
 			found.tried = append(found.tried, st.name())
@@ -101,20 +95,6 @@ func (im *Improver) tune(ctx context.Context, s *search, p *Progress) (finding, 
 	return best.propose(found), measure.Wait{}, nil
 }
 
-// try steps one of a search's experiments. The ledger may hold a fault that has
-// passed since, so that is tried once more.
-func (im *Improver) try(ctx context.Context, s *search, e *measure.Experiment) (report.Goal, measure.Wait, error) {
-	g, wait, err := im.Measurer.Step(ctx, e)
-	if err != nil || !notItsFault(g) || s.retried[e] {
-		return g, wait, err
-	}
-	s.retried[e] = true
-	if err := im.Measurer.Rerun(ctx, e); err != nil {
-		return g, wait, err
-	}
-	return im.Measurer.Step(ctx, e)
-}
-
 func (st setting) propose(found finding) finding {
 	found.files = []plan.File{st.file}
 	found.hypothesis = report.Line(fmt.Sprintf("Set %s to %s, from %s", st.knob, st.value, st.was))
@@ -123,26 +103,21 @@ func (st setting) propose(found finding) finding {
 	return found
 }
 
-func (s *search) experiment(it ledger.Iteration, st setting, cases int) *measure.Experiment {
+func (s *search) experiment(it ledger.Iteration, st setting) *measure.Experiment {
 	if e := s.trials[st.name()]; e != nil {
 		return e
 	}
 	changed := tree.Text(st.file.Path, st.file.Content)
 	changed.Kind = st.file.Kind
 	files := tree.New(append(s.base.Files.Filter(func(path string) bool { return path != changed.Path }), changed)...)
-	s.trials[st.name()] = &measure.Experiment{
-		Rules: s.rules, Goal: s.goal, Base: s.base, Head: measure.Side{Files: files}, Aim: gate.Improve,
-		Purpose: ledger.ForSearch, Subject: it.Name() + " " + st.name(), Trials: max(searchTrials, 2*searchRounds*cases), Background: true,
-	}
+	s.trials[st.name()] = s.onTrain(it.Name()+" "+st.name(), measure.Side{Files: files})
 	return s.trials[st.name()]
 }
 
 // gainOf is the effect on the metric to improve, or 0 if the candidate failed.
 func gainOf(g report.Goal) float64 {
-	for _, m := range g.Metrics {
-		if m.Claim == gate.Improve && m.Effect != nil && g.State != gate.Failed {
-			return *m.Effect
-		}
+	if effect := effectOf(g); effect != nil && g.State != gate.Failed {
+		return *effect
 	}
 	return 0
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"ork/checks/gate"
+	"ork/recipes/plan"
 )
 
 // Stage is how far an iteration has come.
@@ -32,10 +33,16 @@ type Iteration struct {
 	Into    string    `json:"into"` // the branch that it builds on and merges into
 	Base    string    `json:"base"` // the commit that the search started from
 
-	// Jobs counts the proposer's dispatches, and Charged is when the last began.
+	// Jobs and Charged are of proposers that ran before there were nodes.
 	Jobs    int       `json:"jobs,omitempty"`
 	Charged time.Time `json:"charged,omitzero"`
-	Seconds float64   `json:"seconds,omitempty"` // that the search took
+	// Seconds and Usage are what the search took, and Cut says why it ended early.
+	Seconds float64    `json:"seconds,omitempty"`
+	Usage   plan.Usage `json:"usage,omitzero"`
+	Cut     string     `json:"cut,omitempty"`
+	// Baseline found the train cases that the base fails.
+	Baseline Training `json:"baseline,omitzero"`
+	Node     int      `json:"node,omitempty"` // that became the candidate
 
 	Head       string `json:"head,omitempty"`
 	Hypothesis string `json:"hypothesis,omitempty"`

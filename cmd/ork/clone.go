@@ -108,7 +108,8 @@ func (cl *clone) exclusively(ctx context.Context, do func() error) error {
 		return err
 	}
 	err = do()
-	return errors.Join(err, cl.Reviewer.Suspend(context.WithoutCancel(ctx)))
+	last := context.WithoutCancel(ctx)
+	return errors.Join(err, cl.Reviewer.Suspend(last), cl.Improver.Suspend(last))
 }
 
 // await blocks until a step is worth taking again.

@@ -89,8 +89,16 @@ func (c *call) improveOnce(ctx context.Context, cl *clone, goal string, done *im
 		return err
 	}
 
+	view, err := cl.Ledger.Read(ctx)
+	if err != nil {
+		return err
+	}
+	story, err := improve.ReadStory(view, p.Iteration)
+	if err != nil {
+		return err
+	}
 	it := newIterationJSON(p.Iteration)
-	if p.Status != nil {
+	if it.Nodes = nodesJSON(story.Nodes); p.Status != nil {
 		it.Review = &p.Status.Review
 	}
 	if p.Iteration.Open() || p.Iteration.Stage == ledger.Aborted {
@@ -100,7 +108,7 @@ func (c *call) improveOnce(ctx context.Context, cl *clone, goal string, done *im
 	}
 	done.Iterations = append(done.Iterations, it)
 	if !c.json {
-		fmt.Fprint(c.stdout, iterationText(p.Iteration, it.Review))
+		fmt.Fprint(c.stdout, iterationText(p.Iteration, story, it.Review))
 	}
 	return nil
 }
@@ -119,7 +127,7 @@ func (cl *clone) iterate(ctx context.Context, goal string) (improve.Progress, er
 		if err != nil || wait.Done() {
 			return p, err
 		}
-		if p.Status != nil {
+		if p.Status != nil && p.Activity == "" {
 			cl.progress.review(p.Status.Review)
 		} else {
 			cl.progress.show(it.Name() + ": " + p.Activity)
@@ -130,9 +138,16 @@ func (cl *clone) iterate(ctx context.Context, goal string) (improve.Progress, er
 	}
 }
 
-func iterationText(it ledger.Iteration, verdict *report.Review) string {
+func iterationText(it ledger.Iteration, story improve.Story, verdict *report.Review) string {
 	var b strings.Builder
 	fmt.Fprintln(&b, strings.TrimSpace("== "+it.Name()+" "+it.Hypothesis))
+	b.WriteString(story.Text())
+	if it.Usage.USD > 0 || it.Usage.Calls > 0 {
+		fmt.Fprintf(&b, "The search took %s and %d tokens, and cost %s.\n", report.Count(int(it.Usage.Calls), "call"), it.Usage.Tokens(), it.Usage.Cost())
+	}
+	if it.Cut != "" {
+		fmt.Fprintf(&b, "It ended early: %s.\n", report.Plain(it.Cut))
+	}
 	if verdict != nil {
 		b.WriteString(verdict.Text())
 	}

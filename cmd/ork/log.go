@@ -15,16 +15,18 @@ import (
 	"ork/app/measure"
 	"ork/checks/gate"
 	"ork/checks/report"
+	"ork/recipes/plan"
 )
 
 func (c *call) logCommand() *cobra.Command {
 	var goal string
 	var limit int
 	cmd := &cobra.Command{
-		Use:   "log [ATTEMPT]",
-		Short: "List iterations and attempts, or show one attempt",
+		Use:   "log [ATTEMPT | GOAL/N[/NODE]]",
+		Short: "List iterations and attempts, or show one",
 		Long: `List the ledger's iterations and attempts, newest first. Given the start of an
-attempt's key, show that attempt in full.`,
+attempt's key, show that attempt in full. Given an iteration, show its search, and
+given one of its nodes, that agent's trajectory.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if limit < 0 {
@@ -35,7 +37,9 @@ attempt's key, show that attempt in full.`,
 				if err != nil {
 					return err
 				}
-				if len(args) == 1 {
+				if len(args) == 1 && strings.Contains(args[0], "/") {
+					return c.showSearch(view, args[0])
+				} else if len(args) == 1 {
 					return c.showAttempt(view, args[0])
 				}
 				h, err := readHistory(cmd.Context(), view, goal, limit)
@@ -79,12 +83,16 @@ type iterationJSON struct {
 	Recheck    gate.State     `json:"recheck,omitempty"`
 	Revert     string         `json:"revert,omitempty"`
 	Review     *report.Review `json:"review,omitempty"`
+	// Usage is the search's, and Cut says why that ended early.
+	Usage plan.Usage `json:"usage,omitzero"`
+	Cut   string     `json:"cut,omitempty"`
+	Nodes []nodeJSON `json:"nodes,omitempty"`
 }
 
 func newIterationJSON(it ledger.Iteration) iterationJSON {
 	j := iterationJSON{
 		Name: it.Name(), Goal: it.Goal, Stage: it.Stage, Started: it.Started, Head: it.Head, Hypothesis: it.Hypothesis,
-		State: it.State, Reason: it.Reason, Attempts: it.Attempts, Note: it.Note, Merge: it.Merge, Revert: it.Revert,
+		State: it.State, Reason: it.Reason, Attempts: it.Attempts, Note: it.Note, Merge: it.Merge, Revert: it.Revert, Usage: it.Usage, Cut: it.Cut,
 	}
 	if it.Recheck != nil {
 		j.Recheck = it.Recheck.State

@@ -1,0 +1,208 @@
+package improve
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"slices"
+
+	"ork/app/ledger"
+	"ork/app/measure"
+	"ork/checks/report"
+	"ork/recipes/config"
+	"ork/recipes/plan"
+	aide "ork/runner/search"
+)
+
+// searches reports whether a proposer's nodes are measured on train cases. A
+// command does so only if it is given steps: otherwise its one answer is the offer.
+func searches(proposer config.Agent) bool { return proposer.Model != "" || proposer.Steps > 0 }
+
+// settings are the harness's, as far as the goal does not have its own.
+func (im *Improver) settings(proposer config.Agent) aide.Settings {
+	if !searches(proposer) {
+		return aide.Settings{Steps: 1, Drafts: 1}
+	}
+	h := im.Harness.Search
+	steps := cmp.Or(proposer.Steps, h.Steps)
+	// With few steps, half are left for what the drafts give.
+	drafts := cmp.Or(proposer.Drafts, min(h.Drafts, (steps+1)/2))
+	return aide.Settings{Steps: steps, Drafts: drafts, DebugChance: h.DebugChance, DebugDepth: h.DebugDepth, Parallel: h.Parallel}
+}
+
+// grow takes the search of an agent as far as it can go without waiting.
+func (im *Improver) grow(ctx context.Context, s *search, p *Progress) (finding, measure.Wait, error) {
+	ns, err := im.nodesOf(ctx, s, &p.Iteration)
+	if err != nil {
+		return finding{}, measure.Wait{}, err
+	}
+	waits, err := ns.advance(ctx)
+	p.Activity = ns.activity()
+	// A job comes first: what it leaves of its allowance may end a wait for tomorrow.
+	if i := slices.IndexFunc(waits, func(w measure.Wait) bool { return w.Job != "" }); i > 0 {
+		waits[0], waits[i] = waits[i], waits[0]
+	}
+	lack, unserved := errors.AsType[noRunner](err)
+	switch {
+	case err != nil && !unserved:
+		return finding{}, measure.Wait{}, err
+	case len(waits) > 0:
+		p.others = waits[1:]
+		return finding{}, waits[0], nil
+	case unserved:
+		if _, wait, _ := im.unserved(p, lack.Error()); !wait.Done() {
+			return finding{}, wait, nil
+		}
+	}
+	found, err := ns.conclude(ctx, lack.error)
+	return found, measure.Wait{}, err
+}
+
+// advance steps every open node, and begins those that the search wants.
+func (ns *nodes) advance(ctx context.Context) (waits []measure.Wait, _ error) {
+	if wait, err := ns.baseline(ctx); err != nil || !wait.Done() {
+		return slices.DeleteFunc([]measure.Wait{wait}, measure.Wait.Done), err
+	}
+	var lack error
+	for i := range ns.all {
+		wait, err := ns.stepNode(ctx, i, nil)
+		if _, unserved := errors.AsType[noRunner](err); unserved {
+			lack = err
+		} else if err != nil {
+			return nil, err
+		} else if !wait.Done() {
+			waits = append(waits, wait)
+		}
+	}
+	settings := ns.settings(ns.goal.Proposer)
+	if settings.Parallel > 1 {
+		// Nodes that only queue behind each other would be blind to each other for nothing.
+		width, err := ns.Pool.Width(ctx, measure.Needs(ns.goal))
+		if err != nil {
+			return nil, err
+		}
+		ns.width = max(ns.width, width)
+		settings.Parallel = min(settings.Parallel, ns.width)
+	}
+	for lack == nil && ns.stopped() == "" {
+		move, goes := aide.Next(settings, ns.seed(), ns.tree())
+		if !goes {
+			break
+		}
+		number := len(ns.all) + 1
+		wait, err := ns.dispatch(ctx, ledger.Node{Number: number, Node: aide.Node{Move: move, State: aide.Open}}, ns.share(number), nil)
+		if err != nil {
+			return waits, err
+		}
+		if waits = append(waits, wait); len(ns.all) < number { // it could not begin yet
+			break
+		}
+	}
+	return waits, lack
+}
+
+// stepNode takes the i-th node as far as it can go without waiting.
+func (ns *nodes) stepNode(ctx context.Context, i int, holds []string) (measure.Wait, error) {
+	if writing(ns.all[i]) {
+		if wait, err := ns.collect(ctx, ns.all[i], false); err != nil || !wait.Done() {
+			return wait, err
+		}
+	}
+	switch n := ns.all[i]; {
+	case n.State != aide.Open:
+		return measure.Wait{}, nil
+	case writing(n) && ns.penniless():
+		n.State, n.Capped, n.Problem = aide.Barren, true, "the proposer was interrupted, and nothing is left to try again with"
+		return measure.Wait{}, ns.put(ctx, n, nil)
+	case writing(n):
+		return ns.dispatch(ctx, n, ns.share(n.Number), holds)
+	case n.Kind == ledger.Answer || !searches(ns.goal.Proposer): // the gate is next
+		n.State = aide.Scored
+		return measure.Wait{}, ns.put(ctx, n, nil)
+	default:
+		return ns.score(ctx, n)
+	}
+}
+
+func (ns *nodes) tree() []aide.Node {
+	tree := make([]aide.Node, len(ns.all))
+	for i, n := range ns.all {
+		tree[i] = n.Node
+	}
+	return tree
+}
+
+func (ns *nodes) seed() uint64 {
+	h := fnv.New64a()
+	fmt.Fprint(h, ns.it.Name(), ns.it.Base)
+	return h.Sum64()
+}
+
+// stopped says why no further node begins, though there may be steps left.
+func (ns *nodes) stopped() string {
+	n := len(ns.all)
+	switch {
+	case n >= 2 && ns.all[n-1].Void && ns.all[n-2].Void:
+		return "two nodes in a row could not be run"
+	case ns.penniless() || ns.typicalUSD() > ns.left():
+		return ns.cutShort()
+	default:
+		return ""
+	}
+}
+
+func (ns *nodes) cutShort() string {
+	return fmt.Sprintf("its cap of %s cut the search short; the proposer's `usd` sets that", plan.Dollars(ns.goal.Proposer.Cap()))
+}
+
+func (ns *nodes) activity() string {
+	if !searches(ns.goal.Proposer) {
+		return "running the proposer"
+	} else if len(ns.all) == 0 {
+		return "trying the base on train cases"
+	}
+	last := ns.all[len(ns.all)-1]
+	doing := map[bool]string{true: "writing", false: "measuring"}[writing(last)]
+	usage, _ := ns.spent()
+	return fmt.Sprintf("%s node %d of %d (%s); %s spent", doing, last.Number, ns.settings(ns.goal.Proposer).Steps, last.Kind, plan.Dollars(usage.USD))
+}
+
+// conclude offers the best node, if it beats the base.
+func (ns *nodes) conclude(ctx context.Context, lack error) (found finding, err error) {
+	found.usage, found.took = ns.spent()
+	switch {
+	case lack != nil:
+		found.cut = lack.Error()
+	case len(ns.all) < ns.settings(ns.goal.Proposer).Steps:
+		found.cut = ns.stopped()
+	case slices.ContainsFunc(ns.all, func(n ledger.Node) bool { return n.Capped }):
+		found.cut = ns.cutShort()
+	}
+	for _, n := range ns.all {
+		if n.State == aide.Broken { // it is not worth measuring again
+			found.tried = append(found.tried, n.Names...)
+		}
+	}
+	metric, _ := ns.goal.Improves()
+	best := aide.Best(ns.tree())
+	if best > 0 && (!searches(ns.goal.Proposer) || ns.all[best-1].Score > metric.Margin) {
+		found.node, found.hypothesis = best, ns.all[best-1].Hypothesis
+		found.files, err = ns.files(ctx, ns.all[best-1])
+		return found, err
+	}
+	switch last := len(ns.all) - 1; {
+	case lack != nil:
+		found.aborted, found.note, found.cut = true, lack.Error(), ""
+	case last < 0:
+		found.note = "no node was begun"
+	case ns.all[last].Void && (last == 0 || ns.all[last-1].Void):
+		found.aborted, found.note, found.cut = true, ns.all[last].Problem, ""
+	case last == 0 && ns.all[0].State == aide.Barren:
+		found.note = ns.all[0].Problem
+	default:
+		found.note = fmt.Sprintf("nothing beat the base on train cases, in %s", report.Count(len(ns.all), "node"))
+	}
+	return found, nil
+}
