@@ -106,8 +106,9 @@ func TestAProposersAnswerOutlastsAFailedPush(t *testing.T) {
 	w.refuse("receive-pack", http.StatusBadGateway)
 	w.grind(1)
 	w.hub.SetFaults(nil)
-	if w.settle(); w.iteration(1).Jobs != 1 || len(w.Pulls()) != 1 {
-		t.Errorf("%+v", w.iteration(1))
+	w.settle()
+	if nodes, err := w.ledger().Nodes(w.iteration(1)); err != nil || len(nodes) != 1 || nodes[0].Jobs != 1 || len(w.Pulls()) != 1 {
+		t.Errorf("%+v, %v", nodes, err)
 	}
 }
 

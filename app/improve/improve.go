@@ -120,7 +120,7 @@ func (im *Improver) checkWorthwhile(ctx context.Context, it ledger.Iteration) er
 	if err != nil {
 		return err
 	}
-	needed, err := im.Measurer.CasesNeeded(ctx, &measure.Experiment{Rules: s.rules, Goal: s.goal, Base: s.base, Head: s.base, Aim: gate.Improve, Purpose: ledger.ForGate})
+	needed, err := im.Measurer.CasesNeeded(ctx, s.gateExperiment())
 	if err != nil {
 		return err
 	}

@@ -66,12 +66,7 @@ func (ns *nodes) baseline(ctx context.Context) (measure.Wait, error) {
 
 // train steps an experiment, and once it is done says what it has cost this search.
 func (ns *nodes) train(ctx context.Context, e *measure.Experiment) (g report.Goal, t ledger.Training, wait measure.Wait, err error) {
-	if len(ns.goal.Runner.Models) == 0 {
-		g, wait, err = ns.try(ctx, ns.search, e)
-	} else { // a second try would have a second cap
-		g, wait, err = ns.Measurer.Step(ctx, e)
-	}
-	if err != nil || !wait.Done() {
+	if g, wait, err = ns.try(ctx, ns.search, e); err != nil || !wait.Done() {
 		return g, t, wait, err
 	} else if g.Evidence == nil {
 		return g, t, wait, noRunner{errors.New(cmp.Or(g.Detail, g.Headline()))}
@@ -135,10 +130,10 @@ func (ns *nodes) score(ctx context.Context, n ledger.Node) (measure.Wait, error)
 }
 
 // try steps one of a search's experiments. The ledger may hold a fault that has
-// passed since, so that is tried once more.
+// passed since, so that is tried once more, unless a second try would have a second cap.
 func (im *Improver) try(ctx context.Context, s *search, e *measure.Experiment) (report.Goal, measure.Wait, error) {
 	g, wait, err := im.Measurer.Step(ctx, e)
-	if err != nil || !notItsFault(g) || s.retried[e] {
+	if err != nil || !notItsFault(g) || s.retried[e] || g.Evidence != nil && g.Evidence.Usage.USD > 0 {
 		return g, wait, err
 	}
 	s.retried[e] = true

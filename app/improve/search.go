@@ -50,6 +50,18 @@ func (im *Improver) search(ctx context.Context, it ledger.Iteration) (*search, e
 	if s := im.searches[it.Goal]; s != nil && s.base.Commit == it.Base && s.number == it.Number {
 		return s, nil
 	}
+	s, err := im.newSearch(ctx, it)
+	if err != nil {
+		return nil, err
+	}
+	if im.searches == nil {
+		im.searches = map[string]*search{}
+	}
+	im.searches[it.Goal] = s
+	return s, nil
+}
+
+func (im *Improver) newSearch(ctx context.Context, it ledger.Iteration) (*search, error) {
 	files, err := im.Repo.Files(ctx, it.Base)
 	if err != nil {
 		return nil, err
@@ -62,6 +74,9 @@ func (im *Improver) search(ctx context.Context, it ledger.Iteration) (*search, e
 		return nil, err
 	}
 	if s.goal, err = proposable(s.rules.Config, it.Goal); err != nil {
+		return nil, err
+	}
+	if _, err := s.rules.Cases(s.goal); err != nil {
 		return nil, err
 	}
 	view, err := im.Ledger.Read(ctx)
@@ -81,10 +96,6 @@ func (im *Improver) search(ctx context.Context, it ledger.Iteration) (*search, e
 			s.tried[name] = true
 		}
 	}
-	if im.searches == nil {
-		im.searches = map[string]*search{}
-	}
-	im.searches[it.Goal] = s
 	return s, nil
 }
 

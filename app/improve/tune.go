@@ -67,7 +67,7 @@ func (im *Improver) tune(ctx context.Context, s *search, p *Progress) (finding, 
 	var best *setting
 	var bestGain float64
 	for i, st := range settings {
-		g, wait, err := im.try(ctx, s, s.experiment(p.Iteration, st))
+		g, wait, err := im.try(ctx, s, s.experiment(p.Iteration, st, len(settings)))
 		if err != nil || !wait.Done() {
 			p.Activity = fmt.Sprintf("trying %s = %s on train cases", st.knob, report.Line(st.value))
 			return finding{}, wait, err
@@ -103,7 +103,7 @@ func (st setting) propose(found finding) finding {
 	return found
 }
 
-func (s *search) experiment(it ledger.Iteration, st setting) *measure.Experiment {
+func (s *search) experiment(it ledger.Iteration, st setting, among int) *measure.Experiment {
 	if e := s.trials[st.name()]; e != nil {
 		return e
 	}
@@ -111,6 +111,7 @@ func (s *search) experiment(it ledger.Iteration, st setting) *measure.Experiment
 	changed.Kind = st.file.Kind
 	files := tree.New(append(s.base.Files.Filter(func(path string) bool { return path != changed.Path }), changed)...)
 	s.trials[st.name()] = s.onTrain(it.Name()+" "+st.name(), measure.Side{Files: files})
+	s.trials[st.name()].USD = s.goal.Proposer.Cap() / float64(among)
 	return s.trials[st.name()]
 }
 

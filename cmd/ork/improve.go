@@ -11,11 +11,13 @@ import (
 	"ork/app/improve"
 	"ork/app/ledger"
 	"ork/checks/report"
+	"ork/recipes/plan"
 )
 
 func (c *call) improveCommand() *cobra.Command {
 	var goal string
 	var iterations int
+	var dryRun bool
 	cmd := &cobra.Command{
 		Use:   "improve",
 		Short: "Propose, measure and merge improvements",
@@ -29,6 +31,9 @@ or config.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if iterations < 1 {
 				return refuse("--iterations must be at least 1")
+			}
+			if dryRun {
+				return c.readClone(cmd.Context(), func(cl *clone) error { return c.forecast(cmd.Context(), cl, goal, iterations) })
 			}
 			return c.workInClone(cmd.Context(), func(cl *clone) error {
 				done, err := c.improve(cmd.Context(), cl, goal, iterations)
@@ -44,9 +49,38 @@ or config.`,
 	}
 	cmd.Flags().StringVar(&goal, "goal", "", "the goal to improve (default: each that has a proposer)")
 	cmd.Flags().IntVar(&iterations, "iterations", 1, "how many to run for each goal")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "estimate trials and cost, and run nothing")
 	c.addJSONFlag(cmd)
 	c.machine.addTo(cmd)
 	return cmd
+}
+
+// forecast is `ork improve --dry-run`.
+func (c *call) forecast(ctx context.Context, cl *clone, only string, iterations int) error {
+	goals, err := cl.Improver.Goals(ctx, only)
+	if err != nil {
+		return err
+	}
+	all := struct {
+		Goals      []improve.Forecast `json:"goals"`
+		Iterations int                `json:"iterations"`
+		MostUSD    float64            `json:"most_usd"`
+	}{Iterations: iterations}
+	var text string
+	for _, goal := range goals {
+		f, err := cl.Improver.Forecast(ctx, goal)
+		if err != nil {
+			return err
+		}
+		all.Goals, all.MostUSD, text = append(all.Goals, f), all.MostUSD+float64(iterations)*f.MostUSD, text+f.Text()
+	}
+	if c.json {
+		return printJSON(c.stdout, all)
+	} else if all.MostUSD > 0 {
+		text += fmt.Sprintf("In all, %s: at most %s.\n", report.Count(iterations*len(goals), "iteration"), plan.Dollars(all.MostUSD))
+	}
+	_, err = fmt.Fprint(c.stdout, text)
+	return err
 }
 
 // improved is what `ork improve --json` prints.
@@ -63,6 +97,11 @@ func (c *call) improve(ctx context.Context, cl *clone, only string, iterations i
 		return done, err
 	}
 	for _, goal := range goals {
+		if f, err := cl.Improver.Forecast(ctx, goal); err != nil {
+			return done, err
+		} else if f.MostUSD > 0 {
+			cl.progress.say(goal + ": " + f.Caps() + " `--dry-run` says more.")
+		}
 		for n := 0; n < iterations && done.Stopped[goal] == ""; n++ {
 			if err := c.improveOnce(ctx, cl, goal, &done); err != nil {
 				return done, err
