@@ -200,7 +200,7 @@ func (ns *nodes) conclude(ctx context.Context, lack error) (found finding, err e
 	case ns.all[last].Void && (last == 0 || ns.all[last-1].Void):
 		found.aborted, found.note, found.cut = true, ns.all[last].Problem, ""
 	case last == 0 && ns.all[0].State == aide.Barren:
-		found.note = ns.all[0].Problem
+		found.hypothesis, found.note = ns.all[0].Hypothesis, ns.all[0].Problem
 	default:
 		found.note = fmt.Sprintf("nothing beat the base on train cases, in %s", report.Count(len(ns.all), "node"))
 	}

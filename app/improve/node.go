@@ -194,7 +194,9 @@ func (ns *nodes) judgeAnswer(ctx context.Context, n *ledger.Node, answer agent.A
 		return nil, err
 	}
 	if why, void, err := ns.name(ctx, n, files); why != "" || err != nil {
-		n.State, n.Void, n.Problem = aide.Barren, void, why
+		if n.State, n.Void, n.Problem = aide.Barren, void, why; len(n.Names) == 0 {
+			n.Hypothesis = "" // it is of nothing
+		}
 		return nil, err
 	}
 	return files, nil
