@@ -2,9 +2,6 @@
 package recipes
 
 import (
-	"maps"
-	"slices"
-
 	"ork/recipes/cases"
 	"ork/recipes/command"
 	"ork/recipes/config"
@@ -29,14 +26,32 @@ type Recipe interface {
 	Read(goal *config.Goal, c cases.Case, outcome plan.Outcome) (plan.Reading, error)
 }
 
+// filler is a Recipe that reads its `with`, and fills in the goal's other keys.
+type filler interface{ Fill(config.Form) }
+
 func table() map[string]Recipe {
 	return map[string]Recipe{
 		"command": command.Recipe{},
 	}
 }
 
-// Names lists the recipes.
-func Names() []string { return slices.Sorted(maps.Keys(table())) }
+// All is what reading a config needs to know of the recipes.
+func All() config.Recipes {
+	all := config.Recipes{}
+	for name, recipe := range table() {
+		all[name] = nil
+		if f, ok := recipe.(filler); ok {
+			all[name] = f.Fill
+		}
+	}
+	return all
+}
 
-// For returns the recipe of a goal from a config that was loaded with Names.
+// For returns the recipe of a goal from a config that was loaded with All.
 func For(goal *config.Goal) Recipe { return table()[goal.Recipe] }
+
+// Cases reads a goal's cases, as its recipe understands them.
+func Cases(repo tree.Tree, goal *config.Goal) (cases.Set, error) {
+	refiner, _ := For(goal).(cases.Refiner)
+	return cases.Load(repo, goal, refiner)
+}

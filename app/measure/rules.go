@@ -18,7 +18,7 @@ type Rules struct {
 
 // LoadRules reads the config in a commit's files.
 func LoadRules(files tree.Tree) (*Rules, error) {
-	cfg, err := config.Load(files, recipes.Names())
+	cfg, err := config.Load(files, recipes.All())
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +30,7 @@ func (r *Rules) Cases(goal *config.Goal) (cases.Set, error) {
 	if set, loaded := r.cases[goal.Name]; loaded {
 		return set, nil
 	}
-	set, err := cases.Load(r.Files, goal)
+	set, err := recipes.Cases(r.Files, goal)
 	if err == nil {
 		r.cases[goal.Name] = set
 	}

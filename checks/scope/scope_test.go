@@ -20,7 +20,7 @@ func link(path, target string) tree.File {
 
 func parse(t *testing.T) *config.Config {
 	t.Helper()
-	cfg, err := config.Parse([]byte("version: 1\ngoals:\n  g: {run: x, edit: src, watch: [lib], verifier: test/eval}\n  other: {run: x, cases: data}\n"), []string{"command"})
+	cfg, err := config.Parse([]byte("version: 1\ngoals:\n  g: {run: x, edit: src, watch: [lib], verifier: test/eval}\n  other: {run: x, cases: data}\n"), config.Recipes{"command": nil})
 	if err != nil {
 		t.Fatal(err)
 	}

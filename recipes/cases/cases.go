@@ -29,9 +29,15 @@ const (
 	expected = "expected"
 )
 
-// Set is a goal's cases. Each split is sorted by id, and Heldout is never empty.
+// Set is a goal's cases. Each split is sorted by id. Heldout is never empty, unless
+// Ungraded is not.
 type Set struct {
 	Train, Heldout, Reserve []Case
+	// Ungraded are held out too, but have nothing to be scored by, so no verdict
+	// counts them. Such cases of the other splits are left out altogether.
+	Ungraded []Case
+	// SelfContained says that cases are scored with no file of the repository.
+	SelfContained bool
 	// None says that the goal names no cases. Train and Heldout then hold the
 	// same empty case, so nothing is really held out.
 	None bool
@@ -45,34 +51,39 @@ type Case struct {
 	Files tree.Tree
 }
 
-// Load reads a goal's cases. It reads tables, but not the files in folders of
-// cases. A user's mistakes come back as joined *config.Error values.
-func Load(repo tree.Tree, goal *config.Goal) (Set, error) {
+// Load reads a goal's cases. It reads tables, but leaves the files in folders of cases
+// to refiner, which may be nil. A user's mistakes come back as joined *config.Error values.
+func Load(repo tree.Tree, goal *config.Goal, refiner Refiner) (Set, error) {
 	paths := goal.Cases
 	if paths == (config.Cases{}) {
 		empty := Case{ID: "default", Files: tree.New(tree.Text(input, nil))}
 		return Set{Train: []Case{empty}, Heldout: []Case{empty}, None: true}, nil
 	}
-	l := loader{repo: repo, goal: goal}
-	for to, path := range []string{train: paths.Train, heldout: paths.Heldout, reserve: paths.Reserve, byHash: paths.All} {
-		if path == "" || l.full {
-			continue
-		}
-		if err := l.read(path, split(to)); err != nil {
-			return Set{}, err
-		}
-	}
-	if err := l.checkApart(); err != nil {
+	l := loader{repo: repo, goal: goal, refiner: refiner}
+	if err := l.readAll(); err != nil {
 		return Set{}, err
 	}
 	set := l.set()
-	if l.mistakes.Len() == 0 && len(set.Heldout) == 0 {
+	if l.mistakes.Len() == 0 && len(set.Heldout)+len(set.Ungraded) == 0 {
 		l.nothingHeldOut()
 	}
 	if err := l.mistakes.Err(); err != nil {
 		return Set{}, err
 	}
 	return set, nil
+}
+
+func (l *loader) readAll() error {
+	paths := l.goal.Cases
+	for to, path := range []string{train: paths.Train, heldout: paths.Heldout, reserve: paths.Reserve, byHash: paths.All} {
+		if path == "" || l.full {
+			continue
+		}
+		if err := l.read(path, split(to)); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(l.failure, l.checkApart())
 }
 
 // place is where a case is: a line of a table, or a folder, with line 0.
@@ -92,11 +103,15 @@ type entry struct {
 	Case
 	at    place
 	split split
+	// These are as a Refiner says.
+	ungraded, selfContained bool
 }
 
 type loader struct {
 	repo     tree.Tree
 	goal     *config.Goal
+	refiner  Refiner
+	failure  error // to read a file for it
 	entries  []entry
 	seen     int  // cases, with those refused
 	full     bool // a limit was reached, so reading has stopped
@@ -128,8 +143,8 @@ func (l *loader) room(at place) bool {
 	return !l.full
 }
 
-// add checks what a case needs in either form, and keeps it.
-func (l *loader) add(at place, rawID string, files tree.Tree, to split) {
+// add checks what a case needs in either form, and keeps it. Only a row has cells.
+func (l *loader) add(at place, rawID string, files tree.Tree, cells []cell, to split) {
 	id, ok := fileName(rawID)
 	if !ok {
 		l.refuse(at, textfile.Quote(rawID)+" cannot be a case's id", fmt.Sprintf("use up to %d bytes of printable text that can name a folder", maxName))
@@ -145,10 +160,14 @@ func (l *loader) add(at place, rawID string, files tree.Tree, to split) {
 	if _, ok := files.Find(expected); !ok && l.goal.Verify == "" {
 		l.checkAnswerName(at, files)
 	}
-	if to == byHash {
-		to = splitOf(id)
+	e := entry{Case: Case{id, files}, at: at, split: to}
+	if l.refiner != nil {
+		l.refine(&e, cells)
 	}
-	l.entries = append(l.entries, entry{Case{id, files}, at, to})
+	if e.split == byHash {
+		e.split = splitOf(id)
+	}
+	l.entries = append(l.entries, e)
 }
 
 // checkAnswerName refuses an answer that nothing would read. The case would be
@@ -181,14 +200,19 @@ func fileName(s string) (string, bool) {
 func invisible(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' }
 
 func (l *loader) set() Set {
+	slices.SortFunc(l.entries, func(a, b entry) int { return strings.Compare(a.ID, b.ID) })
 	var splits [byHash][]Case
+	set := Set{SelfContained: l.refiner != nil}
 	for _, e := range l.entries {
-		splits[e.split] = append(splits[e.split], e.Case)
+		if !e.ungraded {
+			splits[e.split] = append(splits[e.split], e.Case)
+			set.SelfContained = set.SelfContained && e.selfContained
+		} else if e.split == heldout {
+			set.Ungraded = append(set.Ungraded, e.Case)
+		}
 	}
-	for _, list := range splits {
-		slices.SortFunc(list, func(a, b Case) int { return strings.Compare(a.ID, b.ID) })
-	}
-	return Set{Train: splits[train], Heldout: splits[heldout], Reserve: splits[reserve]}
+	set.Train, set.Heldout, set.Reserve = splits[train], splits[heldout], splits[reserve]
+	return set
 }
 
 func (l *loader) nothingHeldOut() {

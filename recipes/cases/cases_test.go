@@ -29,7 +29,7 @@ func unread(path string, kind tree.Kind, size int64) tree.File {
 }
 
 func load(paths config.Cases, files ...tree.File) (cases.Set, error) {
-	return cases.Load(tree.New(files...), &config.Goal{Name: "g", Line: 3, Cases: paths})
+	return cases.Load(tree.New(files...), &config.Goal{Name: "g", Line: 3, Cases: paths}, nil)
 }
 
 // show writes cases as id(file=content ...) in their order.
@@ -113,7 +113,7 @@ func TestFolderMistakes(t *testing.T) {
 
 func TestAVerifierMayReadAnyAnswer(t *testing.T) {
 	repo := tree.New(text("h/a/input", "1"), text("h/a/expected/x", "2"), text("h/a/output.txt", "3"))
-	if _, err := cases.Load(repo, &config.Goal{Verify: "./check", Cases: config.Cases{Heldout: "h"}}); err != nil {
+	if _, err := cases.Load(repo, &config.Goal{Verify: "./check", Cases: config.Cases{Heldout: "h"}}, nil); err != nil {
 		t.Error(err)
 	}
 }
@@ -239,7 +239,7 @@ func BenchmarkLoad10000Cases(b *testing.B) {
 		b.Run(path, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				if _, err := cases.Load(repo, &config.Goal{Cases: config.Cases{All: path}}); err != nil {
+				if _, err := cases.Load(repo, &config.Goal{Cases: config.Cases{All: path}}, nil); err != nil {
 					b.Fatal(err)
 				}
 			}

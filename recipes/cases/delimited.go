@@ -164,7 +164,7 @@ func (s *sheet) addRow(line int, fields []field) {
 	for i, f := range fields {
 		switch {
 		case s.columns[i] != "":
-			cells = append(cells, cell{s.columns[i], s.value(i, fields)})
+			cells = append(cells, cell{column: s.columns[i], value: s.value(i, fields)})
 		case i > 0 && !f.blank(): // an unnamed first column holds row numbers
 			refuse(fmt.Sprintf("cell %d, %s, is in no named column", i+1, textfile.Quote(string(f.text))),
 				fmt.Sprintf("put quotes around a cell that holds %q, or name the column", s.sep))
@@ -174,7 +174,7 @@ func (s *sheet) addRow(line int, fields []field) {
 	// Editors and exporters drop the empty cells at the end of a row.
 	for _, column := range s.columns[len(fields):] {
 		if column != "" && column != input && column != expected {
-			cells = append(cells, cell{column, []byte{}})
+			cells = append(cells, cell{column: column, value: []byte{}})
 		}
 	}
 	s.row(line, cells)

@@ -57,7 +57,7 @@ func (l *loader) addFolder(at place, name string, files tree.Tree, to split) {
 		return
 	}
 	if hasInput {
-		l.add(at, name, files, to)
+		l.add(at, name, files, nil, to)
 		return
 	}
 	fix := "add a file or a folder named `input`, or move this folder out of the cases"

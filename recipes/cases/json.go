@@ -91,7 +91,7 @@ func jsonCells(object []byte) ([]cell, error) {
 			return nil, err
 		}
 		column, _ := key.(string)
-		cells = append(cells, cell{column, value})
+		cells = append(cells, cell{column: column, value: value, nested: raw[0] == '{' || raw[0] == '['})
 	}
 	return cells, nil
 }

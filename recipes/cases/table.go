@@ -24,6 +24,10 @@ const idColumn = "id"
 type cell struct {
 	column string
 	value  []byte // nil for no value at all, which is not an empty one
+	// Where a list or a map must be told from text that looks like one, YAML keeps
+	// its node, and JSON sets nested.
+	node   *textfile.Node
+	nested bool
 }
 
 // table turns one file's rows into cases. Each format has a method that finds
@@ -110,7 +114,7 @@ func (t *table) row(line int, cells []cell) {
 	case strings.TrimFunc(id, invisible) == "":
 		t.bad(line, "this case has no `id`", "give it a name that no other case has")
 	default:
-		t.add(at, id, own, t.to)
+		t.add(at, id, own, cells, t.to)
 	}
 }
 
@@ -156,7 +160,7 @@ func (t *table) readYAML(text []byte) {
 func yamlCells(item *textfile.Node) []cell {
 	cells := make([]cell, len(item.Fields))
 	for i, f := range item.Fields {
-		cells[i].column = f.Key
+		cells[i].column, cells[i].node = f.Key, f.Value
 		if f.Value.Kind != textfile.Scalar {
 			cells[i].value = f.Value.JSON()
 		} else if !f.Value.Null() {

@@ -78,6 +78,15 @@ type Goal struct {
 	Merge    Merge
 	People   People
 	Budget   Budget
+	Advice   Advice `json:",omitzero"`
+}
+
+// Advice says how a model comments on a goal's answers. A recipe fills it in, and
+// no verdict depends on it.
+type Advice struct {
+	Grader  string  // PROVIDER/NAME, or empty for no advice
+	Compare bool    // whether it also picks between the base's answer and the head's
+	USD     float64 // for all of the advice on one change
 }
 
 // Watches reports whether a change to path may affect the goal.

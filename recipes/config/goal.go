@@ -40,6 +40,10 @@ func (p *parser) goal(f field) Goal {
 	if g.Recipe == commandRecipe && (f.Value.Kind == textfile.Map || f.Value.Null()) {
 		p.checkCommandGoal(&g, f.Value, at)
 	}
+	if fill := p.recipes[g.Recipe]; fill != nil {
+		with, _ := find(f.Value, "with")
+		fill(Form{Goal: &g, p: p, with: with, at: at})
+	}
 	return g
 }
 
@@ -48,7 +52,7 @@ func (p *parser) goalKey(g *Goal, f field, at map[string]int) {
 	case "about":
 		g.About = strings.TrimSpace(p.text(f, "Count words faster."))
 	case "recipe":
-		g.Recipe = p.choice(f, p.recipes...)
+		g.Recipe = p.choice(f, p.recipes.names()...)
 	case "with":
 		if len(p.entries(f, "{KEY: VALUE}")) > 0 {
 			g.With = f.Value.JSON()
@@ -76,7 +80,7 @@ func (p *parser) goalKey(g *Goal, f field, at map[string]int) {
 	case "metrics":
 		g.Metrics = p.metrics(f, at)
 	case "runner":
-		p.runner(f, &g.Runner)
+		p.runner(f, &g.Runner, at)
 	case "proposer":
 		g.Proposer = p.agent(f, at)
 	case "schedule":
@@ -191,8 +195,9 @@ func runnerKeys() []string {
 	return []string{"labels", "image", "gpus", "cpus", "memory", "disk", "output", "processes", "timeout", "build_timeout", "data", "network", "models", "usd"}
 }
 
-func (p *parser) runner(f field, r *Runner) {
+func (p *parser) runner(f field, r *Runner, at map[string]int) {
 	for _, e := range p.keys(f, "{memory: 2GiB, timeout: 60s}", runnerKeys()...) {
+		at["runner "+e.Key] = e.Line
 		switch e.Key {
 		case "labels":
 			r.Labels = p.words(e, "[gpu, large]")

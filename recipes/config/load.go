@@ -22,7 +22,7 @@ func (m missing) Unwrap() []error { return []error{ErrMissing, m.mistake} }
 
 // Load reads a commit's config, as Parse does, and checks the paths that it
 // names against that commit's files.
-func Load(repo tree.Tree, recipes []string) (*Config, error) {
+func Load(repo tree.Tree, recipes Recipes) (*Config, error) {
 	file, ok := repo.Find(Path)
 	switch {
 	case !ok:
@@ -43,6 +43,12 @@ func Load(repo tree.Tree, recipes []string) (*Config, error) {
 	}
 
 	check := checker{parser: &p, config: c, repo: repo, hidden: repo.Filter(c.Hidden)}
+	for _, n := range p.needs {
+		check.need(n)
+	}
+	if err := p.mistakes.Err(); err != nil { // a recipe may have made other keys of these
+		return nil, err
+	}
 	for i := range c.Goals {
 		if err := check.goal(&c.Goals[i]); err != nil {
 			return nil, err
@@ -102,6 +108,23 @@ func (c *checker) goal(g *Goal) error {
 		}
 	}
 	return nil
+}
+
+func (c *checker) need(n need) {
+	pattern := Globs{n.pattern}
+	bad := func(why, fix string) {
+		c.refuse(n.line, fmt.Sprintf("the pattern %q in `%s` %s", n.pattern, n.key, why), fix)
+	}
+	files := c.repo.Filter(pattern.Match)
+	link := slices.IndexFunc(files, func(f tree.File) bool { return !f.IsFile() })
+	switch hidden := c.hiddenIn(n.pattern); {
+	case len(files) == 0:
+		bad("matches no file", c.suggestPath(n.pattern))
+	case hidden != "":
+		bad("covers "+hidden+", which is "+c.owner(hidden), "narrow it or move those files, since a candidate never sees what judges it")
+	case link >= 0:
+		bad("covers "+files[link].Path+", which is a link or a submodule", "name the file that it stands for")
+	}
 }
 
 func firstMatch(files tree.Tree, globs Globs) string {

@@ -16,6 +16,9 @@ func builtIns() []string { return []string{"wall", "cpu", "memory", "tokens", "u
 
 func builtIn(name string) bool { return slices.Contains(builtIns(), name) }
 
+// BuiltIn reports whether the metric is one that ork knows, and no `verify` need print.
+func (m Metric) BuiltIn() bool { return builtIn(m.Name) }
+
 func metricKeys() []string {
 	return []string{"improve", "guard", "better", "deterministic", "generalize"}
 }

@@ -27,9 +27,9 @@ const minimal = `
       metrics:
         wall: {guard: 5%}`
 
-// Parse reads a config and fills in its defaults. recipes holds the names that
-// a goal's `recipe` may have. Load also checks it against a repository.
-func Parse(data []byte, recipes []string) (*Config, error) {
+// Parse reads a config and fills in its defaults. Load also checks it against a
+// repository.
+func Parse(data []byte, recipes Recipes) (*Config, error) {
 	p := parser{recipes: recipes}
 	c := p.parse(data)
 	if err := p.mistakes.Err(); err != nil {
@@ -39,9 +39,10 @@ func Parse(data []byte, recipes []string) (*Config, error) {
 }
 
 type parser struct {
-	recipes  []string
+	recipes  Recipes
 	mistakes textfile.Mistakes
 	patterns int // read so far
+	needs    []need
 	// lines says, for each goal, where it has a key ("run"), a pattern
 	// ("edit src/**") or a part of a knob ("match size"). Goal does not, so that
 	// it holds what the file means and little of how it is laid out.

@@ -16,7 +16,7 @@ import (
 	"ork/recipes/config"
 )
 
-func recipes() []string { return []string{"command", "other"} }
+func recipes() config.Recipes { return config.Recipes{"command": nil, "other": nil} }
 
 func parse(t testing.TB, text string) *config.Config {
 	t.Helper()
