@@ -6,6 +6,7 @@ import (
 	"ork/recipes/command"
 	"ork/recipes/config"
 	"ork/recipes/plan"
+	"ork/recipes/skills"
 	"ork/recipes/tree"
 )
 
@@ -26,12 +27,21 @@ type Recipe interface {
 	Read(goal *config.Goal, c cases.Case, outcome plan.Outcome) (plan.Reading, error)
 }
 
+// Adviser is a Recipe whose answers a model may comment on, apart from any verdict.
+type Adviser interface {
+	Advises(goal *config.Goal, c cases.Case) bool
+	// PlanAdvice plans the base's answer to one case, the head's, and the opinion on both.
+	PlanAdvice(goal *config.Goal, trials [2]plan.Trial) plan.Plan
+	ReadAdvice(outcome plan.Outcome) (opinion plan.Opinion, trouble string)
+}
+
 // filler is a Recipe that reads its `with`, and fills in the goal's other keys.
 type filler interface{ Fill(config.Form) }
 
 func table() map[string]Recipe {
 	return map[string]Recipe{
 		"command": command.Recipe{},
+		"skills":  skills.Recipe{},
 	}
 }
 

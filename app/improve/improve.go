@@ -120,6 +120,11 @@ func (im *Improver) checkWorthwhile(ctx context.Context, it ledger.Iteration) er
 	if err != nil {
 		return err
 	}
+	if g, ungraded, err := s.rules.Ungraded(s.goal); err != nil {
+		return err
+	} else if ungraded {
+		return fmt.Errorf("%w (%s): %s. %s", ErrPaused, g.Reason, g.Headline(), g.NextStep(report.Venue{}))
+	}
 	needed, err := im.Measurer.CasesNeeded(ctx, s.gateExperiment())
 	if err != nil {
 		return err

@@ -30,6 +30,7 @@ const (
 	ForReserve   Purpose = "reserve"   // measures merged work on reserve cases
 	ForSoundness Purpose = "soundness" // checks changed cases or a changed verifier
 	ForCalibrate Purpose = "calibrate" // tries the gate on a control
+	ForAdvice    Purpose = "advice"    // gathers a model's opinions, which decide nothing
 )
 
 // Attempt is one experiment as it was fixed before its first trial.

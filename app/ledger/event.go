@@ -69,6 +69,8 @@ type Pair struct {
 	Seconds   float64 `json:"seconds,omitempty"`
 	USD       float64 `json:"usd,omitempty"`
 
+	Opinion *plan.Opinion `json:"opinion,omitempty"` // only in an attempt for advice
+
 	Runner string          `json:"runner,omitempty"`
 	Clocks []runner.Clocks `json:"clocks,omitempty"`
 }

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"ork/app/ledger"
+	"ork/checks/advice"
 	"ork/checks/gate"
+	"ork/checks/report"
 	"ork/checks/soundness"
 	"ork/recipes/plan"
 	"ork/runner"
@@ -25,10 +27,14 @@ type judge interface {
 }
 
 func judgeOf(a ledger.Attempt) judge {
-	if a.Purpose == ledger.ForSoundness {
+	switch a.Purpose {
+	case ledger.ForSoundness:
 		return soundness.New(a.Design)
+	case ledger.ForAdvice:
+		return advice.New(a.Design)
+	default:
+		return gate.New(a.Design)
 	}
-	return gate.New(a.Design)
 }
 
 // attempt is the state that an attempt's events add up to. Measuring, reading
@@ -62,6 +68,7 @@ type attempt struct {
 	// The first faults seen, to explain a verdict with.
 	baseFault  string
 	headFaults map[int]string
+	advice     report.Advice
 }
 
 // load reads an attempt and all of its events. It returns nil if there is none.
@@ -162,6 +169,9 @@ func (a *attempt) addResults(event ledger.Event) error {
 			return errors.New("it holds a pair that was not scheduled")
 		}
 		pairs[i] = gate.Pair{Slot: p.Slot, Void: p.Void != "", Seconds: p.Seconds}
+		if a.Purpose == ledger.ForAdvice {
+			a.noteAdvice(p)
+		}
 		if p.Void != "" {
 			continue
 		}

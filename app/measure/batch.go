@@ -37,8 +37,12 @@ func (m *Measurer) dispatch(ctx context.Context, e *Experiment, a *attempt) (Wai
 	job, trees := e.job(batch)
 	daily := e.Rules.Config.Budget
 	var wait Wait
-	if batch.USD, wait, err = m.Afford(ctx, daily, a.pairUSD(), e.Purse.lend(a.wantUSD(job))); err != nil || !wait.Done() {
-		return wait, err
+	if batch.USD, wait, err = m.Afford(ctx, daily, a.pairUSD(), e.Purse.lend(a.wantUSD(job))); err != nil {
+		return Wait{}, err
+	} else if !wait.Done() && a.Purpose == ledger.ForAdvice { // a verdict must not wait a day for it
+		return Wait{}, m.conclude(ctx, e, a, true)
+	} else if !wait.Done() {
+		return wait, nil
 	}
 	err = m.record(ctx, a, batch, func(tx *ledger.Tx) error {
 		return tx.Reserve(m.Now(), ledger.Spend{Seconds: batch.Seconds, USD: batch.USD}, daily.USD)
@@ -84,6 +88,9 @@ func (e *Experiment) job(batch ledger.Event) (runner.Job, tree.Set) {
 		base, head := trial, trial
 		base.Build, base.Run, head.Build, head.Run = s.base, e.Base.Run, s.head, e.Head.Run
 		pair := runner.Pair{s.recipe.Plan(e.Goal, base), s.recipe.Plan(e.Goal, head)}
+		if e.Purpose == ledger.ForAdvice {
+			pair = e.planAdvice(base, head)
+		}
 		if p.HeadFirst {
 			slices.Reverse(pair[:])
 		}
@@ -151,7 +158,9 @@ func (e *Experiment) readResult(batch ledger.Event, result runner.Result, built 
 				}
 			}
 			var err error
-			if p.Base, p.Head, err = e.readPair(e.stage.cases[p.Case], got.Outcomes); err != nil {
+			if e.Purpose == ledger.ForAdvice {
+				e.readAdvice(&p, got.Outcomes[0])
+			} else if p.Base, p.Head, err = e.readPair(e.stage.cases[p.Case], got.Outcomes); err != nil {
 				return event, err
 			}
 		}

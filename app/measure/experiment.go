@@ -53,18 +53,20 @@ type Experiment struct {
 	// Background marks ork's own work, which waits for people's.
 	Background bool
 
-	stage *stage
-	key   string // of its attempt, once known
+	stage   *stage
+	key     string      // of its attempt, once known
+	advised *Experiment // gathers advice on this one
 }
 
 // stage is what an experiment's jobs are made from.
 type stage struct {
-	recipe  recipes.Recipe
-	cases   []cases.Case
-	split   string
-	content ledger.Content
-	trees   tree.Set
-	builds  []plan.Build // parents first, the base's before the head's
+	recipe   recipes.Recipe
+	cases    []cases.Case
+	split    string
+	ungraded int // held-out cases that can't be scored
+	content  ledger.Content
+	trees    tree.Set
+	builds   []plan.Build // parents first, the base's before the head's
 	// Trials start from these builds.
 	base, head, verifier string
 	headOnly             []string // builds whose failure is the head's
@@ -78,7 +80,7 @@ func (e *Experiment) prepare() error {
 	if err != nil {
 		return err
 	}
-	s := &stage{recipe: recipes.For(e.Goal), cases: set.Heldout, split: "heldout", trees: tree.Set{}}
+	s := &stage{recipe: recipes.For(e.Goal), cases: set.Heldout, split: "heldout", ungraded: len(set.Ungraded), trees: tree.Set{}}
 	switch {
 	case set.None:
 		s.split = "none"
@@ -88,6 +90,8 @@ func (e *Experiment) prepare() error {
 		s.cases, s.split = set.Reserve, "reserve"
 	case e.Purpose == ledger.ForSoundness:
 		s.cases, s.split = everyCase(set), "all"
+	case e.Purpose == ledger.ForAdvice:
+		s.cases = e.advisable(set)
 	}
 	if e.Only != nil {
 		only := slices.Sorted(slices.Values(e.Only))
@@ -102,6 +106,9 @@ func (e *Experiment) prepare() error {
 		Verifier: e.Rules.verifier(e.Goal),
 		Cases:    digestCases(s.cases),
 		Goal:     e.hashGoal(),
+	}
+	if set.SelfContained { // so that a push to other files keeps evidence that was paid for
+		s.content.Verifier = tree.New().Digest()
 	}
 	e.planBuilds(s, s.trees.Add(e.Rules.Visible(e.Base.Files)), s.trees.Add(e.Rules.Visible(e.Head.Files)))
 	e.stage = s
@@ -149,6 +156,9 @@ func (e *Experiment) hashGoal() string {
 	if len(r.Models) > 0 || len(g.With) > 0 || e.Control != "" { // or else keys stay as ledgers have them
 		parts = append(parts, fmt.Sprint(r.Models, r.TrialUSD()), string(g.With), e.Control)
 	}
+	if e.Purpose == ledger.ForAdvice {
+		parts = append(parts, fmt.Sprint(g.Advice.Grader, g.Advice.Compare))
+	}
 	return ledger.Hash(parts...)
 }
 
@@ -167,6 +177,9 @@ func alone(p ledger.Purpose) bool {
 
 func (e *Experiment) budget() ledger.Budget {
 	b := ledger.Budget{Trials: e.Goal.Budget.Trials, Seconds: e.Goal.Budget.Hours * 3600, USD: e.Goal.AttemptUSD()}
+	if e.Purpose == ledger.ForAdvice {
+		return ledger.Budget{Seconds: b.Seconds, USD: e.Goal.Advice.USD}
+	}
 	if b.USD > 0 && e.USD > 0 {
 		b.USD = e.USD
 	}
@@ -180,6 +193,14 @@ func (e *Experiment) budget() ledger.Budget {
 func Needs(goal *config.Goal) runner.Needs {
 	r := goal.Runner
 	return runner.Needs{Image: r.Image, Labels: r.Labels, GPUs: r.GPUs, Data: r.Data, Network: r.Network, Providers: plan.Providers(r.Models...)}
+}
+
+func (e *Experiment) needs() runner.Needs {
+	needs := Needs(e.Goal)
+	if e.Purpose == ledger.ForAdvice {
+		needs.Providers = plan.Providers(append(slices.Clip(e.Goal.Runner.Models), e.Goal.Advice.Grader)...)
+	}
+	return needs
 }
 
 func digestCases(all []cases.Case) tree.Digest {

@@ -85,6 +85,22 @@ func New(l *ledger.Ledger, pool Pool, opts Options) *Measurer {
 // Step takes the experiment as far as it can go without waiting, and reports
 // on it. Until Wait is done, the report is of the evidence so far.
 func (m *Measurer) Step(ctx context.Context, e *Experiment) (report.Goal, Wait, error) {
+	if err := e.prepare(); err != nil {
+		return report.Goal{}, Wait{}, err
+	}
+	g, ungraded, err := e.Rules.Ungraded(e.Goal)
+	var wait Wait
+	if !ungraded || len(e.stage.cases) > 0 {
+		g, wait, err = m.step(ctx, e)
+		e.noteUngraded(&g)
+	}
+	if err != nil || !wait.Done() {
+		return g, wait, err
+	}
+	return m.stepAdvice(ctx, e, g)
+}
+
+func (m *Measurer) step(ctx context.Context, e *Experiment) (report.Goal, Wait, error) {
 	for {
 		a, err := m.open(ctx, e)
 		if err == nil && a.stranded && m.opts.Roving {
@@ -169,7 +185,7 @@ func (m *Measurer) conclude(ctx context.Context, e *Experiment, a *attempt, outO
 				tx.MarkNoisy(&a.Attempt, a.Design.Claims[i].Metric)
 			}
 		}
-		if a.counted > 0 && !alone(a.Purpose) && (e.Control == "" || e.alike()) { // a degraded copy's pace is not the goal's
+		if a.counted > 0 && !alone(a.Purpose) && a.Purpose != ledger.ForAdvice && (e.Control == "" || e.alike()) { // a degraded copy's pace is not the goal's
 			tx.PutPace(a.Goal, a.typical())
 		}
 		if v.State == gate.Passed {
@@ -207,6 +223,17 @@ func (m *Measurer) Now() time.Time { return m.opts.Now().UTC().Truncate(time.Sec
 // Rerun asks for more evidence on an experiment whose verdict is not final. It
 // does nothing to one that is final, under way, or not yet begun.
 func (m *Measurer) Rerun(ctx context.Context, e *Experiment) error {
+	if err := m.rerun(ctx, e); err != nil {
+		return err
+	}
+	advice, err := e.advice()
+	if advice == nil {
+		return err
+	}
+	return m.rerun(ctx, advice)
+}
+
+func (m *Measurer) rerun(ctx context.Context, e *Experiment) error {
 	header, err := m.placeAnew(ctx, e)
 	if unserved(err) {
 		return nil // Step says so

@@ -17,7 +17,7 @@ import (
 func (m *Measurer) place(ctx context.Context, e *Experiment) (ledger.Attempt, error) {
 	header, chosen, err := m.describe(ctx, e)
 	if err == nil && !chosen && !e.identical() { // which takes no runner to decide
-		header.Machine, err = m.pool.Machine(ctx, Needs(e.Goal))
+		header.Machine, err = m.pool.Machine(ctx, e.needs())
 	}
 	return header, err
 }
@@ -89,9 +89,9 @@ func (m *Measurer) replace(ctx context.Context, e *Experiment, a *attempt) (*att
 const retryAfter = 10 * time.Minute
 
 // dueAgain reports whether to give the runners another try. No person may be
-// there to ask for one, as after a merge.
+// there to ask for one, as after a merge. Advice is not worth reopening a verdict's report for.
 func (m *Measurer) dueAgain(a *attempt) bool {
-	return m.opts.Roving && a.verdict != nil && a.verdict.Reason == gate.NoRunner && !a.verdict.Final &&
+	return m.opts.Roving && a.Purpose != ledger.ForAdvice && a.verdict != nil && a.verdict.Reason == gate.NoRunner && !a.verdict.Final &&
 		!m.Now().Before(a.concluded.Add(retryAfter<<min(a.outages-1, 7)))
 }
 
@@ -165,7 +165,7 @@ func (e *Experiment) find(view *ledger.View, a ledger.Attempt) (_ ledger.Attempt
 }
 
 func (e *Experiment) needsLike(m runner.Machine) runner.Needs {
-	needs := Needs(e.Goal)
+	needs := e.needs()
 	needs.Like = m.Class()
 	return needs
 }

@@ -3,6 +3,7 @@ package measure
 import (
 	"errors"
 
+	"ork/app/ledger"
 	"ork/checks/report"
 )
 
@@ -13,7 +14,7 @@ type Purse struct {
 	Left float64 // dollars; may be infinite
 	// Pair is what a pair is expected to cost in an attempt that has had none, or 0.
 	Pair float64
-	// Opening, if set, is called before each batch that may call a model.
+	// Opening, if set, is called before each batch of trials that may call a model.
 	Opening func(*Experiment)
 	// Emptied is set once an attempt has had to stop.
 	Emptied bool
@@ -26,7 +27,7 @@ var errPurseEmpty = errors.New("the purse is empty")
 // open cuts a batch down to the pairs that the purse can pay for. Batches take
 // turns, since only when one is back is it known what it has left.
 func (p *Purse) open(e *Experiment, a *attempt, size *batchSize) (Wait, error) {
-	if p == nil || e.Goal.AttemptUSD() == 0 {
+	if p == nil || e.budget().USD == 0 {
 		return Wait{}, nil
 	}
 	if p.holder != nil && p.holder.Key != a.Key && p.holder.batch != nil {
@@ -42,7 +43,7 @@ func (p *Purse) open(e *Experiment, a *attempt, size *batchSize) (Wait, error) {
 		return Wait{}, errPurseEmpty
 	}
 	size.most = int(min(float64(size.most), pairs))
-	if p.Opening != nil {
+	if p.Opening != nil && e.Purpose != ledger.ForAdvice {
 		p.Opening(e)
 	}
 	return Wait{}, nil

@@ -43,6 +43,9 @@ func (a *attempt) report() report.Goal {
 			Sandbox: a.Machine.Sandbox, Machine: describeMachine(a.ranOn), Trust: a.Trust,
 		},
 	}
+	if a.Purpose == ledger.ForAdvice {
+		g.Advice, g.Detail, g.Notes = a.reportAdvice(), "", nil
+	}
 	for i, r := range v.Metrics {
 		claim := a.Design.Claims[i]
 		m := report.Metric{

@@ -42,6 +42,8 @@ const (
 	Waived      Reason = "waived"
 	ExactRevert Reason = "exact_revert"
 	LedgerLost  Reason = "ledger_lost"
+	Ungraded    Reason = "ungraded" // no held-out case can be scored
+	Advice      Reason = "advice"   // of an attempt that only gathers a model's opinions
 )
 
 // Reasons that a check of soundness gives, beside WrongOutput and VerifierError.

@@ -59,6 +59,9 @@ func (g Goal) Markdown() string {
 	for _, part := range g.parts() {
 		b.WriteString(part.Markdown())
 	}
+	if g.Advice != nil {
+		b.WriteString(g.Advice.markdown())
+	}
 	return b.String()
 }
 

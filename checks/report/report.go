@@ -39,7 +39,8 @@ type Goal struct {
 	// Totals holds the goal's guards against the start of its campaign.
 	Totals *Goal `json:"totals,omitempty"`
 	// Soundness is the check of a verifier or of cases that the change alters.
-	Soundness *Goal `json:"soundness,omitempty"`
+	Soundness *Goal   `json:"soundness,omitempty"`
+	Advice    *Advice `json:"advice,omitempty"`
 
 	Running bool `json:"-"`
 	// Chancy marks a verdict that may be down to a passing fault, such as a
@@ -155,15 +156,21 @@ func (r Review) Seconds() (seconds float64) {
 		for _, e := range g.evidence() {
 			seconds += e.Seconds
 		}
+		if g.Advice != nil {
+			seconds += g.Advice.Seconds
+		}
 	}
 	return seconds
 }
 
-// Usage is what the trials behind the review took of models.
+// Usage is what the review's trials and advice took of models.
 func (r Review) Usage() (usage plan.Usage) {
 	for _, g := range r.Goals {
 		for _, e := range g.evidence() {
 			usage = usage.Plus(e.Usage)
+		}
+		if g.Advice != nil {
+			usage = usage.Plus(g.Advice.Usage)
 		}
 	}
 	return usage

@@ -51,6 +51,9 @@ func (g Goal) Text() string {
 	for _, part := range g.parts() {
 		b.WriteString(part.Text())
 	}
+	if g.Advice != nil {
+		g.Advice.writeText(&b)
+	}
 	return Plain(b.String())
 }
 
@@ -60,6 +63,9 @@ func (g Goal) Progress() string {
 		if part.Running {
 			return part.Progress()
 		}
+	}
+	if g.Advice != nil {
+		return fmt.Sprintf("%s: a model's advice, %d of %s", g.Name, g.Advice.Cases, Count(g.Advice.Wanted, "case"))
 	}
 	if g.Evidence == nil || g.Evidence.Trials == 0 {
 		return g.Name + ": building, then the first trials"

@@ -62,6 +62,8 @@ func headline(reason gate.Reason) string {
 		gate.Waived:           "a maintainer has waived the gate",
 		gate.ExactRevert:      "this exactly reverts an iteration",
 		gate.LedgerLost:       "the ledger was deleted or rewound",
+		gate.Ungraded:         "no held-out case has an assertion that can be scored",
+		gate.Advice:           "this is a model's advice, which decides nothing",
 		gate.Sound:            "the head's code passes the new cases, and a no-op fails them",
 		gate.Hackable:         "a command that does nothing passes",
 	}[reason]
@@ -131,6 +133,8 @@ func (g Goal) remedy(v Venue) string {
 		return "Fix the build. If the cause has passed, " + v.Again + "."
 	case gate.TooFewCases:
 		return "Add held-out cases. If the cases are the whole specification, say `generalize: false` on the metric."
+	case gate.Ungraded:
+		return "Give held-out cases an assertion that a program can check, such as `contains`, or approve their drafts by renaming `draft` to `assert`."
 	case gate.NotDeterministic:
 		return "Remove `deterministic` from the metric, or " + v.Again + ": ork treats it as noisy from now on."
 	case gate.BaseBroken, gate.VerifierError, gate.NoRunner:

@@ -60,6 +60,7 @@ func (c *call) run(ctx context.Context, args []string) int {
 	}
 	root.AddCommand(c.demoCommand(), c.gateCommand(), c.improveCommand(), c.logCommand(), c.auditCommand(), c.revertCommand(), c.serveCommand(), c.actionCommand())
 	root.AddCommand(c.runnerCommand(), c.runnersCommand(), c.setupCommand(), c.doctorCommand())
+	root.AddCommand(c.skillsCommand())
 	root.SetArgs(args)
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)

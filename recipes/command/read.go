@@ -58,6 +58,9 @@ func (Recipe) Read(goal *config.Goal, c cases.Case, outcome plan.Outcome) (plan.
 	return reading, nil
 }
 
+// Verified returns what a trial's verifier printed last, for a recipe that builds on this one.
+func Verified(outcome plan.Outcome) string { return outcome[verify].Stdout }
+
 // readVerifier adds the verifier's numbers to values. It takes only the score
 // and the goal's own metrics, so that nothing printed replaces what ork measured.
 func readVerifier(goal *config.Goal, verified plan.StepResult, values map[string]float64) error {
