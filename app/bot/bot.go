@@ -21,6 +21,7 @@ import (
 	"ork/app/measure"
 	"ork/app/queue"
 	"ork/checks/gate"
+	"ork/runner/agent/harness"
 )
 
 // Pool is a measure.Pool that can also be waited on.
@@ -37,6 +38,8 @@ type Options struct {
 	Pool  Pool
 	Dir   string // where repositories are mirrored
 	Log   zerolog.Logger
+	// Harness is that of agents. The default is ork's own.
+	Harness *harness.Harness
 	// Wake has Step called for a repository soon. Drain does without.
 	Wake func(context.Context, queue.Repo) error
 	// These are as in measure.Options.

@@ -83,7 +83,7 @@ func (b *Bot) open(ctx context.Context, ref queue.Repo) (*repo, error) {
 		}})
 	}
 	r.Loops = NewLoops(Setting{
-		Repo: mirror, Forge: r.github, Pool: r.pool, By: by,
+		Repo: mirror, Forge: r.github, Pool: r.pool, By: by, Harness: opts.Harness,
 		Venue: report.Venue{
 			Again: "comment `/ork measure`", Merge: "Nothing more is needed from the gate.",
 			Waive: "A maintainer can also comment `/ork waive REASON`.",

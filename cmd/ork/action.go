@@ -46,6 +46,7 @@ Beside the runner's own variables, it reads:
 	}
 	cmd.Flags().DurationVar(&limit, "time-limit", 5*time.Hour, "stop after this long, and leave the rest to the next run")
 	c.machine.addTo(cmd)
+	c.addHarnessFlag(cmd)
 	cmd.Flags().Lookup("sandbox").Usage = "bubblewrap or docker (default: docker for a goal with an image, else bubblewrap)"
 	return cmd
 }
@@ -88,6 +89,10 @@ func (c *call) action(ctx context.Context, limit time.Duration) error {
 
 // drain works until nothing is left or ctx ends, and then returns ctx's cause.
 func (c *call) drain(ctx context.Context, job workflowJob, log zerolog.Logger) (err error) {
+	harness, err := c.harness()
+	if err != nil {
+		return err
+	}
 	// The mirror holds the hidden cases, and a self-hosted runner may serve others next.
 	dir, err := os.MkdirTemp(job.temp, "ork-")
 	if err != nil {
@@ -109,7 +114,7 @@ func (c *call) drain(ctx context.Context, job workflowJob, log zerolog.Logger) (
 	_, err = machine.Machine(ctx, runner.Needs{})
 	warnOf(log, err, "goals that name no image will be unmeasured")
 
-	b := bot.New(bot.Options{App: job.app, Pool: pool, Dir: filepath.Join(dir, "repos"), Log: log})
+	b := bot.New(bot.Options{App: job.app, Pool: pool, Dir: filepath.Join(dir, "repos"), Log: log, Harness: harness})
 	defer func() {
 		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), actionGrace)
 		defer cancel()

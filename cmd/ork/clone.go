@@ -51,6 +51,10 @@ func (c *call) workInClone(ctx context.Context, do func(*clone) error) error {
 }
 
 func (c *call) withClone(ctx context.Context, runs bool, do func(*clone) error) (err error) {
+	harness, err := c.harness()
+	if err != nil {
+		return err
+	}
 	repo, err := git.Discover(ctx, c.dir)
 	if err != nil {
 		return review.Refuse(err)
@@ -76,7 +80,7 @@ func (c *call) withClone(ctx context.Context, runs bool, do func(*clone) error) 
 		defer func() { err = errors.Join(err, cl.pool.Close(), cl.runner.Close()) }()
 	}
 	cl.Loops = bot.NewLoops(bot.Setting{
-		Repo: repo.Repo, Forge: cl.forge, Pool: cl.pool, By: by, Local: true,
+		Repo: repo.Repo, Forge: cl.forge, Pool: cl.pool, By: by, Local: true, Harness: harness,
 		Venue:   report.Venue{Again: "run this command again", Merge: "Merge it.", Guard: "If the change is not meant as a gain, use --claim guard."},
 		Measure: measure.Options{Batch: 2 * time.Second, Draw: c.draw},
 	})

@@ -52,6 +52,7 @@ or config.`,
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "estimate trials and cost, and run nothing")
 	c.addJSONFlag(cmd)
 	c.machine.addTo(cmd)
+	c.addHarnessFlag(cmd)
 	return cmd
 }
 

@@ -44,6 +44,7 @@ type call struct {
 	dir            string // where the clone is
 	json           bool
 	machine        machineFlags
+	harnessDir     string
 	draw           func() uint64 // as in measure.Options
 
 	started bool // the command line was understood
@@ -61,6 +62,7 @@ func (c *call) run(ctx context.Context, args []string) int {
 	root.AddCommand(c.demoCommand(), c.gateCommand(), c.improveCommand(), c.logCommand(), c.auditCommand(), c.revertCommand(), c.serveCommand(), c.actionCommand())
 	root.AddCommand(c.runnerCommand(), c.runnersCommand(), c.setupCommand(), c.doctorCommand())
 	root.AddCommand(c.skillsCommand())
+	root.AddCommand(c.agentCommand())
 	root.SetArgs(args)
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)

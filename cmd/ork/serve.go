@@ -24,6 +24,7 @@ import (
 	"ork/app/server"
 	"ork/checks/gate"
 	"ork/runner"
+	"ork/runner/agent/harness"
 )
 
 type serveFlags struct {
@@ -61,6 +62,7 @@ these variables:
 	cmd.Flags().StringVar(&flags.key, "tls-key", "", "the certificate's private key")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	c.machine.addTo(cmd)
+	c.addHarnessFlag(cmd)
 	return cmd
 }
 
@@ -70,6 +72,7 @@ const defaultData = "ork-data"
 type service struct {
 	appSettings
 	serveFlags
+	harness *harness.Harness
 	log     zerolog.Logger
 	closers []func() error
 
@@ -87,6 +90,9 @@ func (c *call) serve(ctx context.Context, flags serveFlags) (err error) {
 		return refuse("--lease must be from 1s to 10m")
 	}
 	s := &service{serveFlags: flags, log: newLog(c.stderr)}
+	if s.harness, err = c.harness(); err != nil {
+		return err
+	}
 	if s.appSettings, err = readAppSettings(); err != nil {
 		return err
 	}
@@ -139,7 +145,7 @@ func (s *service) open(ctx context.Context, pools []fleet.Pool, registry *promet
 
 	verdicts := prometheus.NewCounterVec(prometheus.CounterOpts{Name: "ork_verdicts_total", Help: "Verdicts written to ledgers."}, []string{"purpose", "state", "reason"})
 	s.bot = bot.New(bot.Options{
-		App: s.app, Fleet: s.fleet, Dir: filepath.Join(s.data, "repos"), Log: s.log,
+		App: s.app, Fleet: s.fleet, Dir: filepath.Join(s.data, "repos"), Log: s.log, Harness: s.harness,
 		Wake: func(ctx context.Context, r queue.Repo) error { return s.queue.Wake(ctx, r) },
 		Concluded: func(p ledger.Purpose, v gate.Verdict) {
 			verdicts.WithLabelValues(string(p), string(v.State), string(v.Reason)).Inc()
