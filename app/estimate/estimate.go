@@ -68,6 +68,9 @@ func BasisOf(ctx context.Context, m *measure.Measurer, view *ledger.View, e *mea
 		b.Seconds.Each *= 2 // each step has the time limit to itself
 	}
 	pair, _, err := view.Pace(e.Goal.Name)
+	if err != nil {
+		return Basis{}, err
+	}
 	if pair.Seconds > 0 {
 		b.Seconds = Rate{pair.Seconds / 2, Measured}
 	}
@@ -80,7 +83,15 @@ func BasisOf(ctx context.Context, m *measure.Measurer, view *ledger.View, e *mea
 	default:
 		b.USD = Rate{pair.USD / 2, Measured}
 	}
+	b.Noise, err = knownNoise(view, e)
 	return b, err
+}
+
+// State takes the user's word for what a trial costs, if they gave one.
+func (b *Basis) State(trialUSD float64) {
+	if trialUSD > 0 {
+		b.USD = Rate{trialUSD, Stated}
+	}
 }
 
 // Verdict is the estimate of one verdict. Its JSON's field names are a contract.
@@ -115,7 +126,8 @@ type Verdict struct {
 	Help     []Help   `json:"help"`
 	Assumes  []string `json:"assumes"`
 
-	exact bool
+	exact    bool    // any effect past the margin is seen
+	headroom float64 // what the base's score is known to lack, or 1
 }
 
 // Cost is what some trials take.
@@ -188,6 +200,9 @@ func (b Basis) Verdict() Verdict {
 		Fewest: b.capped(o.Fewest), Typical: b.capped(o.Typical), Most: b.capped(o.Most), Seconds: b.Seconds, USD: b.USD,
 		Possible: o.Possible, Unchanged: o.Unchanged, Smallest: o.Smallest, Help: []Help{}, Assumes: b.assumptions(claim),
 		exact: o.Smallest != nil && *o.Smallest == claim.Margin,
+	}
+	if v.headroom = 1; len(b.Noise.Scores) > 0 && claim.Absolute {
+		v.headroom = 1 - b.Noise.MeanScore()
 	}
 	if o.Capped {
 		v.Stop = stop

@@ -102,10 +102,14 @@ func (v Verdict) Shows() string {
 		}
 	}
 	switch {
+	case v.Cases == 0:
+		return "No held-out case can be scored, so no change can pass."
 	case !v.Possible:
 		return "No change can pass, however good it is."
 	case v.Metric == "":
 		return it + " checks only that the head is as right as the base."
+	case v.Claim == gate.Improve && v.Smallest == nil && v.headroom < 0.2:
+		return fmt.Sprintf("The base scores %.2f already, which leaves too little gain to see; harder cases would leave more.", 1-v.headroom)
 	case v.Claim == gate.Improve && v.Smallest == nil:
 		return fmt.Sprintf("It sees no gain in %s reliably: only a change that wins nearly every pair can pass.", v.Metric)
 	case v.Claim == gate.Improve && v.exact:
@@ -176,6 +180,7 @@ func (b Basis) assumptions(lead gate.Claim) []string {
 	add(scored && len(b.Noise.Scores) == 0, "Cases pass or fail, range evenly from hard to easy, and the base passes half. `ork calibrate` measures that.")
 	add(scored && lead.Kind == gate.FixedScore, "A better change fixes some cases and breaks none.")
 	add(lead.Kind == gate.Noisy && len(b.Noise.Ratios[lead.Metric]) == 0, "%s varies by %s from trial to trial. `ork calibrate` measures that.", lead.Metric, percent(power.AssumedSpread))
+	add(scored && len(b.Noise.Scores) > 0 || lead.Kind == gate.Noisy && len(b.Noise.Ratios[lead.Metric]) > 0, "%s varies as it did when `ork calibrate` ran.", lead.Metric)
 	add(lead.Bar > gate.Bar(1, 0), "The bar stays at %.0f, where the campaign's earlier attempts put it.", lead.Bar)
 	add(b.USD.Source == Stated, "A trial costs %s, as stated.", plan.Dollars(b.USD.Each))
 	add(b.USD.Source == Measured || b.USD.Source == Unpriced, "A trial costs %s, as in the goal's latest attempt.", b.USD.Dollars(b.USD.Each))

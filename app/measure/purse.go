@@ -19,7 +19,7 @@ type Purse struct {
 	// Emptied is set once an attempt has had to stop.
 	Emptied bool
 
-	holder *attempt // whose batch is drawing on it
+	holder, job string // the attempt whose batch is drawing on it, and that batch
 }
 
 var errPurseEmpty = errors.New("the purse is empty")
@@ -30,8 +30,8 @@ func (p *Purse) open(e *Experiment, a *attempt, size *batchSize) (Wait, error) {
 	if p == nil || e.budget().USD == 0 {
 		return Wait{}, nil
 	}
-	if p.holder != nil && p.holder.Key != a.Key && p.holder.batch != nil {
-		return Wait{Job: p.holder.batch.Job}, nil
+	if p.holder != "" && p.holder != a.Key {
+		return Wait{Job: p.job}, nil
 	}
 	pair := p.Pair
 	if a.counted > 0 {
@@ -59,14 +59,17 @@ func (p *Purse) lend(wanted float64) float64 {
 
 func (p *Purse) hold(a *attempt) {
 	if p != nil && a.batch.USD > 0 {
-		p.holder = a
+		p.holder, p.job = a.Key, a.batch.Job
 	}
 }
 
 // pay takes out what the attempt has spent since it stood at before.
 func (p *Purse) pay(a *attempt, before float64) {
-	if p != nil {
-		p.Left -= a.used.USD - before
+	if p == nil {
+		return
+	}
+	if p.Left -= a.used.USD - before; p.holder == a.Key && a.batch == nil {
+		p.holder = ""
 	}
 }
 

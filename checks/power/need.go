@@ -32,7 +32,7 @@ func Needs(s Setup, o Outlook) []Need {
 		below = 0.8 * *o.Smallest // anything nearer is no help
 	}
 	var needs []Need
-	for _, size := range []float64{0.5, 0.3, 0.2, 0.1, 0.05, 0.03, 0.02, 0.01} {
+	for _, size := range []float64{0.5, 0.3, 0.2, 0.15, 0.1, 0.05, 0.03, 0.02, 0.01} {
 		if size >= below-1e-9 || size <= claim.Margin {
 			continue
 		}

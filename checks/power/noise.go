@@ -14,13 +14,13 @@ const AssumedSpread = 0.05
 // numbers to vary by AssumedSpread.
 type Noise struct {
 	// Scores has, for each case that ran, the scores that it gave.
-	Scores [][]float64
+	Scores [][]float64 `json:"scores,omitempty"`
 	// Ratios has, for each noisy number, the log of each pair's ratio.
-	Ratios map[string][]float64
+	Ratios map[string][]float64 `json:"ratios,omitempty"`
 }
 
-// meanScore is the base's, over cases.
-func (n Noise) meanScore() float64 {
+// MeanScore is the base's, over cases.
+func (n Noise) MeanScore() float64 {
 	if len(n.Scores) == 0 {
 		return 0.5
 	}

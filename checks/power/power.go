@@ -25,8 +25,8 @@ type Setup struct {
 
 // Outlook is what an attempt is likely to take, and what it can show.
 type Outlook struct {
-	// Fewest is the trials for a head that wins every pair, Typical those for one
-	// that changes nothing, and Most where rounds end whatever the head does.
+	// Typical is the trials for a head that changes nothing, as most do. Fewest is
+	// those for one that wins every pair, if fewer, and Most where rounds must end.
 	Fewest, Typical, Most int
 	// Capped is set if Cap, and not the gate, sets Most.
 	Capped bool
@@ -68,7 +68,7 @@ func Foresee(s Setup) Outlook {
 	w := newWorld(s)
 	perfect, unchanged := w.attempt(0, flawless), w.sample(0)
 	o := Outlook{
-		Fewest: perfect.trials, Typical: unchanged.median(), Most: w.most(),
+		Fewest: min(perfect.trials, unchanged.median()), Typical: unchanged.median(), Most: w.most(),
 		Possible: perfect.state == gate.Passed, Unchanged: unchanged.share(gate.Passed),
 	}
 	if o.Capped = s.Cap > 0 && w.limit < o.Most; o.Capped {

@@ -23,7 +23,7 @@ type world struct {
 }
 
 func newWorld(s Setup) *world {
-	w := &world{Setup: s, lead: lead(s.Design), limit: math.MaxInt, mean: s.Noise.meanScore(), fold: 1}
+	w := &world{Setup: s, lead: lead(s.Design), limit: math.MaxInt, mean: s.Noise.MeanScore(), fold: 1}
 	if s.Cap > 0 {
 		w.limit = s.Cap / 2 * 2
 	}

@@ -13,7 +13,10 @@ import (
 	"ork/checks/report"
 )
 
-type gateFlags struct{ base, goal, claim string }
+type gateFlags struct {
+	base, goal, claim string
+	spendFlags
+}
 
 func (c *call) gateCommand() *cobra.Command {
 	var flags gateFlags
@@ -26,16 +29,31 @@ Only commits are measured, and the config comes from the base. Running the same
 gate again resumes it if it was interrupted, and adds to the same evidence if it
 was unmeasured.
 
+--dry-run runs nothing, and says what a verdict would cost and what it could
+show. It needs no REF.
+
 Exits 0 for passed, 1 for failed, 3 for unmeasured, and 2 for a bad call or config.`,
-		Example: "  ork gate faster-parser\n  ork gate --claim guard --base v1.4.0 HEAD",
-		Args:    cobra.ExactArgs(1),
+		Example: "  ork gate faster-parser\n  ork gate --claim guard --base v1.4.0 HEAD\n  ork gate --dry-run --trial-usd 0.20",
+		Args: func(cmd *cobra.Command, args []string) error {
+			if flags.dryRun {
+				return cobra.MaximumNArgs(1)(cmd, args)
+			}
+			return cobra.ExactArgs(1)(cmd, args)
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := flags.check(cmd); err != nil {
+				return err
+			}
+			if flags.dryRun {
+				return c.readClone(cmd.Context(), func(cl *clone) error { return c.estimateGate(cmd.Context(), cl, flags, args) })
+			}
 			return c.workInClone(cmd.Context(), func(cl *clone) error { return c.gate(cmd.Context(), cl, flags, args[0]) })
 		},
 	}
 	cmd.Flags().StringVar(&flags.base, "base", "", "what to measure against (default: the default branch)")
 	cmd.Flags().StringVar(&flags.goal, "goal", "", "the goal that REF improves, or the only one to guard")
 	cmd.Flags().StringVar(&flags.claim, "claim", "", "improve (default): REF must be better, as ork's own proposals must; guard: it must be no worse")
+	flags.addTo(cmd, "the most that this run's trials may spend on models (default: each goal's budget.usd)")
 	c.addJSONFlag(cmd)
 	c.machine.addTo(cmd)
 	return cmd
@@ -48,6 +66,9 @@ func (c *call) gate(ctx context.Context, cl *clone, flags gateFlags, ref string)
 	}
 	var verdict report.Review
 	err = cl.exclusively(ctx, func() (err error) {
+		if err := cl.watchSpending(ctx, change, flags.spendFlags); err != nil {
+			return err
+		}
 		verdict, err = cl.judge(ctx, change)
 		return err
 	})
@@ -90,22 +111,14 @@ func (cl *clone) judge(ctx context.Context, change review.Change) (report.Review
 }
 
 func (cl *clone) changeOf(ctx context.Context, flags gateFlags, ref string) (c review.Change, err error) {
-	c = review.Change{Aim: gate.Aim(flags.claim), Goal: flags.goal}
-	if c.Aim != "" && c.Aim != gate.Improve && c.Aim != gate.Guard {
-		return c, refuse("there is no claim %q; use --claim improve or --claim guard", flags.claim)
+	c = review.Change{Goal: flags.goal}
+	if c.Aim, err = flags.aim(); err != nil {
+		return c, err
 	}
 	if c.Head, err = cl.commit(ctx, ref); err != nil {
 		return c, err
 	}
-	if flags.base == "" {
-		if flags.base, err = cl.forge.DefaultBranch(ctx); err != nil {
-			return c, refuse("%w, or name a base with --base", err)
-		}
-		c.Base, err = cl.forge.Tip(ctx, flags.base)
-	} else {
-		c.Base, err = cl.commit(ctx, flags.base)
-	}
-	if err != nil {
+	if c.Base, err = cl.base(ctx, flags.base); err != nil {
 		return c, err
 	}
 	// Guards are counted for each pull request. In a clone that is a branch or,
@@ -118,6 +131,26 @@ func (cl *clone) changeOf(ctx context.Context, flags gateFlags, ref string) (c r
 	first, err := cl.git.FirstCommit(ctx, c.Base, c.Head)
 	c.Subject = fmt.Sprintf("%.12s", first)
 	return c, err
+}
+
+func (f gateFlags) aim() (gate.Aim, error) {
+	aim := gate.Aim(f.claim)
+	if aim != "" && aim != gate.Improve && aim != gate.Guard {
+		return aim, refuse("there is no claim %q; use --claim improve or --claim guard", f.claim)
+	}
+	return aim, nil
+}
+
+// base resolves --base, which defaults to the default branch.
+func (cl *clone) base(ctx context.Context, ref string) (string, error) {
+	if ref != "" {
+		return cl.commit(ctx, ref)
+	}
+	branch, err := cl.forge.DefaultBranch(ctx)
+	if err != nil {
+		return "", refuse("%w, or name a base with --base", err)
+	}
+	return cl.forge.Tip(ctx, branch)
 }
 
 // commit resolves what a person typed.
