@@ -36,3 +36,13 @@ type Reading struct {
 	// it. They are kept for train cases, so Why may quote the case, but never the verifier.
 	Said, Why string
 }
+
+// Damage is a way to make a side worse on purpose, to find out if the gate sees it.
+type Damage struct {
+	Name string // one word, such as "slower"
+	How  string // what the damaged copy does, for people; it quotes no file
+	// Metric is the one of ork's own that it worsens, or "" if it worsens the answers.
+	Metric string
+	Run    string    // stands in for the goal's `run`, if set
+	Files  tree.Tree // stand in for the side's, if set
+}
