@@ -38,7 +38,7 @@ func (o order) arg() string { return strings.Trim(strings.Join(o.args[:min(1, le
 func commands() []command {
 	return []command{
 		helpCommand(), statusCommand(), measureCommand(), proveCommand(), waiveCommand(),
-		improveCommand(), pauseCommand(), resumeCommand(), revertCommand(),
+		improveCommand(), pauseCommand(), resumeCommand(), revertCommand(), calibrateCommand(),
 	}
 }
 

@@ -3,6 +3,7 @@ package bot
 import (
 	"cmp"
 
+	"ork/app/calibrate"
 	"ork/app/forge"
 	"ork/app/git"
 	"ork/app/improve"
@@ -20,6 +21,8 @@ type Loops struct {
 	Measurer *measure.Measurer
 	Reviewer *review.Reviewer
 	Improver *improve.Improver
+
+	Calibrator *calibrate.Calibrator
 }
 
 // Setting is what the loops stand on.
@@ -44,5 +47,6 @@ func NewLoops(s Setting) Loops {
 		Repo: s.Repo, Forge: s.Forge, Ledger: l.Ledger, Pool: s.Pool, Measurer: l.Measurer, Reviewer: l.Reviewer,
 		By: s.By, Harness: s.Harness, Local: s.Local,
 	}
+	l.Calibrator = calibrate.New(s.Repo, l.Ledger, l.Measurer, l.Reviewer)
 	return l
 }

@@ -86,6 +86,7 @@ func (s *stepping) run(ctx context.Context) error {
 	}
 	if s.lost = lost; lost == nil {
 		s.tendGoals(ctx, view)
+		s.tendCalibrations(ctx, view)
 	}
 	s.reviewPulls(ctx)
 	if s.failures++; s.errs == nil {

@@ -54,6 +54,16 @@ func (r *Repo) Reply(ctx context.Context, number int, commentID int64, body stri
 	return r.sayOnce(ctx, number, replyMarker(commentID), body)
 }
 
+// Revise is Reply, but edits an earlier answer that says something else.
+func (r *Repo) Revise(ctx context.Context, number int, commentID int64, body string) error {
+	r.postMu.Lock()
+	defer r.postMu.Unlock()
+	if err := r.putComment(ctx, number, replyMarker(commentID), body); err != nil && !deleted(err) {
+		return fmt.Errorf("commenting on #%d: %w", number, err)
+	}
+	return nil
+}
+
 func replyMarker(commentID int64) string { return fmt.Sprintf("<!-- ork:reply %d -->", commentID) }
 
 // Replied reports whether ork has answered a comment.
@@ -91,11 +101,16 @@ func deleted(err error) bool {
 }
 
 func (r *Repo) postComment(ctx context.Context, number int, text string) error {
-	have, err := r.findComment(ctx, number, reportMarker)
-	if err != nil || have.body == digestOf(marked(reportMarker, text)) {
+	return r.putComment(ctx, number, reportMarker, text)
+}
+
+// putComment makes the comment with a marker say text.
+func (r *Repo) putComment(ctx context.Context, number int, marker, text string) error {
+	have, err := r.findComment(ctx, number, marker)
+	if err != nil || have.body == digestOf(marked(marker, text)) {
 		return err
 	}
-	return r.writeComment(ctx, number, have.id, reportMarker, text)
+	return r.writeComment(ctx, number, have.id, marker, text)
 }
 
 // writeComment edits the comment id, or adds one if there is no such comment.
