@@ -29,8 +29,8 @@ type agentCall struct {
 	task, model, dir, output string
 }
 
-// attempt does an agent's work.
-type attempt func(context.Context, *trajectory.Writer) (said string, _ trajectory.Stop, _ error)
+// agentWork does an agent's work.
+type agentWork func(context.Context, *trajectory.Writer) (said string, _ trajectory.Stop, _ error)
 
 func (c *call) agentCommand() *cobra.Command {
 	var a agentCall
@@ -92,7 +92,7 @@ func (a *agentCall) readEnvironment() (err error) {
 	return nil
 }
 
-func (a *agentCall) choose(c *call) (attempt, error) {
+func (a *agentCall) choose(c *call) (agentWork, error) {
 	if a.cli != "" {
 		program, err := cli.Find(a.cli, a.model)
 		return func(ctx context.Context, log *trajectory.Writer) (string, trajectory.Stop, error) {
@@ -120,7 +120,7 @@ func (a *agentCall) choose(c *call) (attempt, error) {
 }
 
 // run leaves an answer and a trajectory, however the attempt ends.
-func (a *agentCall) run(ctx context.Context, work attempt) (string, error) {
+func (a *agentCall) run(ctx context.Context, work agentWork) (string, error) {
 	file, err := os.Create(filepath.Join(a.output, agent.TrajectoryFile))
 	if err != nil {
 		return "", refuse("ORK_OUTPUT must name a folder that ork can write to: %w", err)
