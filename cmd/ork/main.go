@@ -61,8 +61,7 @@ func (c *call) run(ctx context.Context, args []string) int {
 	}
 	root.AddCommand(c.demoCommand(), c.gateCommand(), c.improveCommand(), c.logCommand(), c.auditCommand(), c.calibrateCommand(), c.revertCommand(), c.serveCommand(), c.actionCommand())
 	root.AddCommand(c.runnerCommand(), c.runnersCommand(), c.setupCommand(), c.doctorCommand())
-	root.AddCommand(c.skillsCommand())
-	root.AddCommand(c.agentCommand())
+	root.AddCommand(c.casesCommand(), c.skillsCommand(), c.agentCommand())
 	root.SetArgs(args)
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)

@@ -109,7 +109,7 @@ type entry struct {
 
 type loader struct {
 	repo     tree.Tree
-	goal     *config.Goal
+	goal     *config.Goal // nil for a table that is not of cases
 	refiner  Refiner
 	failure  error // to read a file for it
 	entries  []entry
@@ -136,11 +136,16 @@ func (l *loader) read(path string, to split) error {
 
 // room counts one more case, and reports whether the goal may have it.
 func (l *loader) room(at place) bool {
-	if l.seen++; l.seen > maxCases {
+	switch l.seen++; {
+	case l.seen <= maxCases:
+		return !l.full
+	case l.goal == nil:
+		l.refuse(at, fmt.Sprintf("the table has more than the limit of %d rows", maxCases), "split it into several files")
+	default:
 		l.refuse(at, fmt.Sprintf("the goal %q has more than the limit of %d cases", l.goal.Name, maxCases), "keep a sample of them, or make several goals")
-		l.full = true
 	}
-	return !l.full
+	l.full = true
+	return false
 }
 
 // add checks what a case needs in either form, and keeps it. Only a row has cells.

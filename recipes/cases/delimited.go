@@ -34,7 +34,7 @@ func (t *table) readDelimited(text []byte) {
 			return
 		}
 		// A header comes again where files were joined end to end.
-		if filled(fields) > 0 && !s.isHeader(fields) {
+		if filled(fields) > 0 && !s.repeatsHeader(fields) {
 			s.addRow(line, fields)
 		}
 	}
@@ -65,12 +65,12 @@ func columnNames(fields []field) []string {
 	return names
 }
 
-func (s *sheet) isHeader(fields []field) bool {
-	id := slices.Index(s.columns, idColumn)
-	return id < len(fields) && columnNames(fields[id : id+1])[0] == idColumn && slices.Equal(columnNames(fields), s.columns)
+func (s *sheet) repeatsHeader(fields []field) bool {
+	first := slices.IndexFunc(s.columns, func(name string) bool { return name != "" }) // a quick look, for most rows
+	return first < len(fields) && columnNames(fields[first : first+1])[0] == s.columns[first] && slices.Equal(columnNames(fields), s.columns)
 }
 
-// findHeader looks for the first line that has the columns id and input. That
+// findHeader looks for the first line that has the columns wanted. That
 // also settles the separator, which counting commas could only guess.
 func (t *table) findHeader(text []byte) *sheet {
 	separators := []byte(",\t;|")
@@ -84,7 +84,7 @@ func (t *table) findHeader(text []byte) *sheet {
 			for _, sep := range separators {
 				s := &sheet{table: t, records: records{rest: rest, line: line, sep: sep}}
 				fields, _ := s.next() // a title need not be valid CSV
-				if s.columns = columnNames(fields); slices.Contains(s.columns, idColumn) && slices.Contains(s.columns, input) {
+				if s.columns = columnNames(fields); t.isHeader(s.columns) {
 					return s.checkHeader(line, fields, title)
 				}
 			}
@@ -93,8 +93,7 @@ func (t *table) findHeader(text []byte) *sheet {
 		rest = after
 	}
 	if i := slices.IndexFunc(title, func(r records) bool { return len(r.rest) > 0 }); i >= 0 {
-		t.bad(title[i].line, "no header with the columns `id` and `input` was found, and the table starts with "+textfile.Quote(string(title[i].rest)),
-			"name the columns in a row above the cases, such as `id,input,expected`")
+		t.bad(title[i].line, "no header with "+t.headerNeeds+" was found, and the table starts with "+textfile.Quote(string(title[i].rest)), t.headerFix)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"ork/recipes/textfile"
@@ -37,6 +38,11 @@ type table struct {
 	file  string
 	to    split
 	cells int // so far
+	// isHeader knows the header of CSV by its columns, and take is given each row.
+	isHeader func(columns []string) bool
+	take     func(line int, cells []cell)
+	// These say what a header needs, and what to do if there is none.
+	headerNeeds, headerFix string
 }
 
 func (l *loader) readTable(file tree.File, to split) error {
@@ -44,6 +50,11 @@ func (l *loader) readTable(file tree.File, to split) error {
 		return nil
 	}
 	t := &table{loader: l, file: file.Path, to: to}
+	t.headerNeeds, t.headerFix = "the columns `id` and `input`", "name the columns in a row above the cases, such as `id,input,expected`"
+	t.isHeader = func(columns []string) bool {
+		return slices.Contains(columns, idColumn) && slices.Contains(columns, input)
+	}
+	t.take = t.addCase
 	read, limit := t.readJSON, int64(maxTable)
 	switch strings.ToLower(path.Ext(file.Path)) {
 	case ".json", ".jsonl", ".ndjson":
@@ -80,12 +91,14 @@ func columnName(written string) (string, bool) {
 	return fileName(strings.Join(strings.FieldsFunc(strings.ToLower(written), invisible), "_"))
 }
 
-// row adds one case. The caller stops once t.full is set.
+// row takes one row. The caller stops once t.full is set.
 func (t *table) row(line int, cells []cell) {
-	at := place{t.file, line}
-	if !t.room(at) || !t.roomForCells(line, len(cells)) {
-		return
+	if t.room(place{t.file, line}) && t.roomForCells(line, len(cells)) {
+		t.take(line, cells)
 	}
+}
+
+func (t *table) addCase(line int, cells []cell) {
 	var id string
 	files := make([]tree.File, 0, len(cells))
 	names := make(map[string]bool, len(cells))
@@ -114,7 +127,7 @@ func (t *table) row(line int, cells []cell) {
 	case strings.TrimFunc(id, invisible) == "":
 		t.bad(line, "this case has no `id`", "give it a name that no other case has")
 	default:
-		t.add(at, id, own, cells, t.to)
+		t.add(place{t.file, line}, id, own, cells, t.to)
 	}
 }
 

@@ -170,6 +170,7 @@ func TestMistakesInAssertionsAreRefusedByFileAndLine(t *testing.T) {
 		"json_schema: {type: text}": "is not a schema that ork can use (at '/type'",
 		"json_schema: {$ref: 'https://a.invalid/s'}":  "it refers to https://a.invalid/s, and ork fetches no schema",
 		"json_schema: {$ref: 'file:///no/such.json'}": "ork fetches no schema",
+		"json_schema: {label: bug}":                   "it has no `type`",
 		"json_schema: answer.schema.json":             "it is not an object",
 		"regex: " + strings.Repeat("a", 5000):         "over the limit of 4 KiB",
 	} {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -20,8 +21,14 @@ func compileSchema(text string) (*jsonschema.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, isObject := doc.(map[string]any); !isObject {
+	keywords, isObject := doc.(map[string]any)
+	if !isObject {
 		return nil, errors.New("it is not an object")
+	}
+	// An example of an answer is a valid schema too, and one that any JSON fits.
+	usual := strings.Fields("type properties required items const enum $ref allOf anyOf oneOf not if")
+	if len(keywords) > 0 && !slices.ContainsFunc(usual, func(keyword string) bool { _, has := keywords[keyword]; return has }) {
+		return nil, errors.New("it has no `type`")
 	}
 	c := jsonschema.NewCompiler()
 	c.DefaultDraft(jsonschema.Draft2020) // or else an upgrade of the library could change scores
