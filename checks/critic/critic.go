@@ -1,5 +1,7 @@
-// Package critic holds back changes that a person could not review. It can
-// only hold: a change that it lets by still has to pass the gate.
+// Package critic holds back changes that a person could not review, or that win
+// by cheating. It has the rules, the task of an agent that reads a diff, and the
+// reading of its reply. It can only hold: a change that it lets by still has to
+// pass the gate.
 package critic
 
 import (
@@ -23,21 +25,38 @@ type File struct {
 	Binary bool
 }
 
-// Holds lists the reasons to hold a change back. With none, it may merge.
+// Size is how much there is of a change.
+type Size struct {
+	Lines, Files int
+	Growth       int64 // bytes
+}
+
+// SizeOf measures a change.
+func SizeOf(files []File) Size {
+	s := Size{Files: len(files)}
+	for _, f := range files {
+		s.Lines += f.Lines
+		s.Growth += max(0, size(f.New)-size(f.Old))
+	}
+	return s
+}
+
+// Exceeds reports whether it is beyond a limit in any way.
+func (s Size) Exceeds(most Size) bool {
+	return s.Lines > most.Lines || s.Files > most.Files || s.Growth > most.Growth
+}
+
+// Holds lists what about a change's size and shape keeps it from being reviewed.
 func Holds(files []File) []string {
 	var holds []string
-	var lines int
-	var growth int64
 	for _, f := range files {
-		lines += f.Lines
-		growth += max(0, size(f.New)-size(f.Old))
 		if hold := f.hold(); hold != "" {
 			holds = append(holds, fmt.Sprintf("%q %s", f.Path, hold))
 		}
 	}
-	if lines > mostLines || len(files) > mostFiles || growth > mostGrowth {
+	if s := SizeOf(files); s.Exceeds(Size{Lines: mostLines, Files: mostFiles, Growth: mostGrowth}) {
 		holds = append(holds, fmt.Sprintf("the diff is too large to review: %d lines, %d files and %d new bytes, where the most is %d, %d and %d",
-			lines, len(files), growth, mostLines, mostFiles, mostGrowth))
+			s.Lines, s.Files, s.Growth, mostLines, mostFiles, mostGrowth))
 	}
 	return holds
 }
