@@ -41,6 +41,8 @@ type Forge interface {
 	// Report posts checks on the pull request's head, leaving alone those that
 	// already say the same. A non-empty comment replaces ork's one comment.
 	Report(ctx context.Context, p Pull, checks []Check, comment string) error
+	// Review posts a review of the pull request's head, once for each key.
+	Review(ctx context.Context, p Pull, r Review) error
 	// Describe sets a pull request's title and body.
 	Describe(ctx context.Context, p Pull, title, body string) error
 	// Ready takes a pull request out of draft.
@@ -93,4 +95,21 @@ type Check struct {
 	Name           string
 	State          gate.State // empty while it is running
 	Title, Summary string     // the summary is Markdown
+}
+
+// Review comments on a pull request, and neither approves nor blocks it.
+type Review struct {
+	Key string
+	// Body is Markdown. It must say all that Remarks do, since a host may refuse those.
+	Body    string
+	Remarks []Remark
+}
+
+// Remark is a comment on one line of a pull request's diff.
+type Remark struct {
+	Path string
+	// Line counts in the head's file or, if Removed is set, in the old one.
+	Line    int
+	Removed bool
+	Body    string
 }

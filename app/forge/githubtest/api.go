@@ -56,6 +56,9 @@ func (s *Server) route() *http.ServeMux {
 		"GET " + repo + "/pulls/{id}":   s.needs(s.inPull((*Repo).getPull), "pull_requests", "contents"),
 		"PATCH " + repo + "/pulls/{id}": s.needs(s.inPull((*Repo).updatePull), "pull_requests"),
 
+		"GET " + repo + "/pulls/{id}/reviews":  s.needs(s.inPull((*Repo).listReviews), "pull_requests"),
+		"POST " + repo + "/pulls/{id}/reviews": s.needs(s.inPull((*Repo).createReview), "pull_requests"),
+
 		"PUT " + repo + "/pulls/{id}/merge":              s.needs(s.inPull((*Repo).mergePull), "contents"),
 		"PUT " + repo + "/pulls/{id}/merge-async":        s.needs(s.inPull((*Repo).mergeAsync), "contents"),
 		"GET " + repo + "/pulls/{id}/merge-async/{uuid}": s.needs(s.inPull((*Repo).getMergeResult), "contents"),

@@ -40,6 +40,7 @@ type Repo struct {
 	pulls           []*Pull
 	checks          []*Check
 	comments        []*Comment
+	reviews         []Review
 	issues          []*Issue
 	statuses        []Status
 	merges          []Merge

@@ -6,7 +6,7 @@
 // plays the people through the methods of Repo.
 //
 // It follows GitHub's documented behaviour for the calls that ork makes, and
-// answers 404 to all others. It has no reviews, and a rate limit only when a
+// answers 404 to all others. It has no approvals, and a rate limit only when a
 // test asks for one.
 package githubtest
 

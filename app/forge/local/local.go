@@ -120,6 +120,9 @@ func (f *Forge) Merge(ctx context.Context, p forge.Pull, base, message string) (
 // Report has nowhere to post: in a clone, the terminal shows the verdict.
 func (*Forge) Report(context.Context, forge.Pull, []forge.Check, string) error { return nil }
 
+// Review has nowhere to post either.
+func (*Forge) Review(context.Context, forge.Pull, forge.Review) error { return nil }
+
 // Describe has nowhere to write.
 func (*Forge) Describe(context.Context, forge.Pull, string, string) error { return nil }
 
