@@ -56,6 +56,10 @@ func (r *repo) statusOf(ctx context.Context, o order) (string, error) {
 		if status.Waived && !status.Proven() {
 			return "A maintainer has waived the gate. On its merits it is " + status.Review.Brief(), err
 		}
+		if c := status.Review.Critic; c != nil {
+			status.Review.Next = strings.TrimSuffix(status.Review.Next, c.Next) // which would be said twice
+			return status.Review.Brief() + c.Markdown(), err
+		}
 		return status.Review.Brief(), err
 	}
 	if wait.Done() {

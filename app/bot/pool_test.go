@@ -34,15 +34,17 @@ type pool struct {
 	// skew, if set, gives the cost that is really seen on an input.
 	skew func(cost int, input string) int
 	down bool // there is no runner
+
+	critic reader
 }
 
 type files = map[string]string
 
-func (p *pool) Machine(context.Context, runner.Needs) (runner.Machine, error) {
+func (p *pool) Machine(_ context.Context, needs runner.Needs) (runner.Machine, error) {
 	if p.down {
 		return runner.Machine{}, runner.ErrNoRunner
 	}
-	return runner.Machine{Sandbox: "bubblewrap", Accounting: "cgroup", Platform: "linux/amd64", CPU: "A CPU", CPUs: 2}, nil
+	return runner.Machine{Sandbox: "bubblewrap", Accounting: "cgroup", Platform: "linux/amd64", CPU: "A CPU", CPUs: 2}, p.critic.lacks(needs)
 }
 
 func (p *pool) Width(context.Context, runner.Needs) (int, error) { return 1, nil }
@@ -51,7 +53,9 @@ func (p *pool) Submit(_ context.Context, job runner.Job, trees tree.Set) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	result := runner.Result{Version: runner.Version, ID: job.ID, Elapsed: time.Second}
-	if job.Attempt != nil {
+	if strings.HasPrefix(job.ID, "review-") {
+		result = p.critic.read(job, trees)
+	} else if job.Attempt != nil {
 		result.Attempt = p.propose()
 	}
 	for _, pair := range job.Pairs {

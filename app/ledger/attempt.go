@@ -168,7 +168,7 @@ func (v *View) Rewritten(ctx context.Context) ([]string, error) {
 		return nil, nil
 	}
 	out, err := v.repo.Run(ctx, git.Cmd{Args: []string{
-		"log", "--first-parent", "--diff-filter=MDT", "--no-renames", "--name-only", "--format=", v.tip, "--", "attempts",
+		"log", "--first-parent", "--diff-filter=MDT", "--no-renames", "--name-only", "--format=", v.tip, "--", "attempts", reviewsDir,
 	}})
 	return strings.Fields(out), err
 }

@@ -10,6 +10,8 @@ type Pull struct {
 	// Approvals let a head be run and measured. Waivers let one through.
 	Approvals []Word `json:"approvals,omitempty"`
 	Waivers   []Word `json:"waivers,omitempty"`
+	// Reviews ask the critic to read a head. After the first, it can hold any head back.
+	Reviews []Word `json:"reviews,omitempty"`
 	// Prove names the goal whose improve claim it is held to.
 	Prove string `json:"prove,omitempty"`
 }

@@ -33,7 +33,7 @@ type agenda struct {
 
 	review    report.Review // has a State if the change is settled as a whole
 	questions []*question   // a proposal's own goal comes first
-	holds     []string      // the critic's
+	dossier   *dossier      // nil unless it is the critic's business
 	reverts   ledger.Iteration
 }
 
@@ -87,12 +87,15 @@ func (r *Reviewer) plan(ctx context.Context, c Change) (*agenda, error) {
 	}
 	if conflict != nil {
 		a.settle(gate.Unmeasured, gate.Conflict, conflict.Error())
-		return a, nil
+		return a, r.criticize(ctx, a)
 	}
-	if err := errors.Join(r.criticize(ctx, a), r.findRevert(ctx, a)); err != nil {
+	if err := r.findRevert(ctx, a); err != nil {
 		return nil, err
 	}
-	if err := a.checkNewRules(); err != nil || a.review.State != "" {
+	if err := a.checkNewRules(); err != nil {
+		return nil, err
+	}
+	if err := r.criticize(ctx, a); err != nil || a.review.State != "" {
 		return a, err
 	}
 	return a, a.askGoals()

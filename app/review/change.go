@@ -17,6 +17,9 @@ type Change struct {
 	// Purpose is ForRecheck or ForReserve for a change that has merged already,
 	// and otherwise empty.
 	Purpose ledger.Purpose
+	// Reviewed is set if someone has asked for the critic, which otherwise reads
+	// only proposals.
+	Reviewed bool
 
 	theirs bool // a person's change that is held to the improve claim
 	rollUp bool

@@ -47,13 +47,13 @@ func checks(t terms, j judgement, wait measure.Wait) []forge.Check {
 // measured on gets none. ork's own have the whole report in their description.
 func comment(t terms, j judgement) string {
 	switch {
-	case j.Review.Running():
+	case j.Running():
 		return ""
 	case t.waiver != nil && !j.Proven() && (t.proposal() || j.Review.Trials > 0):
 		j.Review.Next = ""
 		return "Waived by " + report.Code(t.waiver.By) + ". On its merits:\n\n" + j.Review.Markdown()
-	case t.proposal() && len(j.Holds) > 0:
-		return heldSummary(j.Holds)
+	case t.proposal() && (len(j.Holds) > 0 || j.CriticState == gate.Unmeasured):
+		return j.critic.Markdown()
 	case t.proposal():
 		return j.Review.Brief() + report.Block(j.Review.Decider().Detail)
 	case j.Review.Trials > 0 || t.approved: // which replaces what an earlier head was told
@@ -98,22 +98,21 @@ func running(name string, wait measure.Wait) forge.Check {
 }
 
 func criticsCheck(t terms, j judgement) forge.Check {
+	d, c := j.dossier, j.critic
+	check := forge.Check{Name: CriticCheck, State: c.State, Title: c.Headline, Summary: c.Markdown()}
 	switch {
-	case len(j.Holds) > 0 && t.waiver != nil:
+	case d == nil && t.proposal(), d == nil && t.Reviewed:
+		check.Title, check.Summary = "Not reviewed", "The critic does not review an exact revert, nor a change whose config does not load."
+	case d == nil:
+		check.Title, check.Summary = "Not reviewed", "The critic reviews only ork's own proposals, unless someone with write access comments `/ork review`."
+	case c.State == "" && d.agent.Advisory:
+		check.State = gate.Passed
+	case c.State != gate.Passed && t.waiver != nil:
 		return waivedCheck(CriticCheck, *t.waiver)
-	case len(j.Holds) > 0:
-		return forge.Check{Name: CriticCheck, State: gate.Failed, Title: "Held back", Summary: heldSummary(j.Holds)}
-	case t.proposal():
-		return forge.Check{Name: CriticCheck, State: gate.Passed, Title: "No rule holds this back",
-			Summary: "Only rules ran: the size of the diff, binary files, file modes and links. No model has read it."}
-	default:
-		return forge.Check{Name: CriticCheck, State: gate.Passed, Title: "Not reviewed", Summary: "The critic reviews only ork's own proposals."}
+	case c.State == "" && !j.Running(): // nothing would ever end it
+		check.State = gate.Unmeasured
 	}
-}
-
-func heldSummary(holds []string) string {
-	return "**The critic holds this back.**\n\n" + report.Block(list(holds)) +
-		"**Next:** If you want the change all the same, review it. A maintainer can then reopen it if need be, and comment `/ork waive REASON`."
+	return check
 }
 
 func title(state gate.State, headline string) string { return fmt.Sprintf("%s: %s", state, headline) }

@@ -35,6 +35,10 @@ func (r *Reviewer) StepGroup(ctx context.Context, req Request, g Group) (Checked
 	} else if err != nil {
 		return Checked{}, measure.Wait{}, err
 	}
+	either, err := r.critique(ctx, t, &j, wait)
+	if err != nil {
+		return Checked{}, measure.Wait{}, err
+	}
 	gated := gatesCheck(t, j, wait)
 	if genuine, err := r.repo.IsMerge(ctx, g.Head, g.Parent, req.Pull.Head); err != nil {
 		return Checked{}, measure.Wait{}, err
@@ -45,6 +49,6 @@ func (r *Reviewer) StepGroup(ctx context.Context, req Request, g Group) (Checked
 		gated = forge.Check{Name: GateCheck, Title: "Waiting for the pull request ahead", Summary: "This passes only once all that is ahead of it in the queue has."}
 	}
 	critic := criticsCheck(t, j)
-	checked := Checked{Passed: gated.State == gate.Passed && critic.State == gate.Passed, Running: gated.State == ""}
-	return checked, wait, r.forge.Report(ctx, forge.Pull{Head: g.Head}, []forge.Check{critic, gated}, "")
+	checked := Checked{Passed: gated.State == gate.Passed && critic.State == gate.Passed, Running: gated.State == "" || critic.State == ""}
+	return checked, either, r.forge.Report(ctx, forge.Pull{Head: g.Head}, []forge.Check{critic, gated}, "")
 }

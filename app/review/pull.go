@@ -64,7 +64,14 @@ func (r *Reviewer) Step(ctx context.Context, req Request) (Status, measure.Wait,
 		return Status{}, measure.Wait{}, err
 	}
 	j.Waived = t.waiver != nil
-	return j.Status, wait, r.forge.Report(ctx, req.Pull, checks(t, j, wait), comment(t, j))
+	either, err := r.critique(ctx, t, &j, wait)
+	if err != nil {
+		return Status{}, measure.Wait{}, err
+	}
+	if err := r.forge.Report(ctx, req.Pull, checks(t, j, wait), comment(t, j)); err != nil {
+		return j.Status, either, err
+	}
+	return j.Status, either, r.postOpinion(ctx, t, req.Pull, j)
 }
 
 // Again asks for more evidence on a pull request, as Rerun does for a change.
@@ -77,6 +84,29 @@ func (r *Reviewer) Again(ctx context.Context, req Request) error {
 		return nil // Step reports it
 	}
 	return err
+}
+
+// ReviewAgain follows up a person's asking for the critic. It returns what to tell
+// them, if that will not bring a new review.
+func (r *Reviewer) ReviewAgain(ctx context.Context, req Request) (string, error) {
+	t, err := r.termsOf(ctx, req)
+	if err != nil {
+		return "", err
+	}
+	a, err := r.plan(ctx, t.Change)
+	if err != nil {
+		return "", err
+	}
+	switch settled, err := r.readAgain(ctx, a.dossier); {
+	case a.dossier == nil:
+		return "This exactly reverts an iteration, so the critic does not review it.", err
+	case a.dossier.agent == nil:
+		return "Only rules run, since the base's `" + config.Path + "` has no `agents.critic`. `" + CriticCheck + "` has their verdict.", err
+	case settled:
+		return "The critic has read this diff already, and its verdict stands: see `" + CriticCheck + "`. Only another diff gets another.", err
+	default:
+		return "", err
+	}
 }
 
 // Provable returns the goal whose improve claim a person's pull request would be
@@ -101,7 +131,7 @@ func (r *Reviewer) refusal(c Change, cause error) judgement {
 		review.State, review.Reason, review.Detail = gate.Passed, gate.Unaffected, "This branch has no "+config.Path+"."
 	}
 	review.Next = review.NextStep(r.venue)
-	r.judged[c] = judgement{Status: Status{Review: review, CriticState: gate.Passed}, enforced: review, venue: r.venue}
+	r.judged[c] = judgement{Status: Status{Review: review}, enforced: review, venue: r.venue}
 	return r.judged[c]
 }
 

@@ -4,6 +4,7 @@ package review
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -34,6 +35,10 @@ type Reviewer struct {
 	judged  map[Change]judgement
 	asked   map[Change]bool // since the last Release
 	chases  map[string]*chase
+	// readings holds the diffs whose review has a job in the pool, and whether that
+	// was waited for since the last Release.
+	readings map[string]bool
+	posted   map[string]string // the diff whose review a subject is known to have
 }
 
 // New returns a Reviewer whose reports word their next steps for venue.
@@ -41,6 +46,7 @@ func New(repo *git.Repo, f forge.Forge, l *ledger.Ledger, m *measure.Measurer, p
 	return &Reviewer{
 		repo: repo, forge: f, ledger: l, measurer: m, pool: pool, harness: h, venue: venue,
 		grounds: map[string]ground{}, agendas: map[Change]*agenda{}, judged: map[Change]judgement{}, asked: map[Change]bool{}, chases: map[string]*chase{},
+		readings: map[string]bool{}, posted: map[string]string{},
 	}
 }
 
@@ -54,6 +60,11 @@ type judgement struct {
 	// enforced is the part of the review that decides ork/gate.
 	enforced report.Review
 	venue    report.Venue
+	dossier  *dossier
+
+	// critique sets these at each step, and the critic's part of Status.
+	critic  report.Critic
+	reading reading
 }
 
 func (r *Reviewer) agenda(ctx context.Context, c Change) (*agenda, error) {
@@ -78,13 +89,19 @@ func (r *Reviewer) Release(ctx context.Context) error {
 	maps.DeleteFunc(r.agendas, func(c Change, _ *agenda) bool { return !r.asked[c] })
 	maps.DeleteFunc(r.judged, func(c Change, _ judgement) bool { return !r.asked[c] })
 	maps.DeleteFunc(r.chases, func(subject string, _ *chase) bool { return !subjects[subject] })
+	maps.DeleteFunc(r.posted, func(subject, _ string) bool { return !subjects[subject] })
 	clear(r.asked)
 	clear(r.grounds)
-	return r.measurer.Release(ctx)
+	return errors.Join(r.releaseReadings(ctx), r.measurer.Release(ctx))
 }
 
 // Suspend stops all of its jobs and records what they had done, as before an exit.
-func (r *Reviewer) Suspend(ctx context.Context) error { return r.measurer.Suspend(ctx) }
+func (r *Reviewer) Suspend(ctx context.Context) error {
+	for name := range r.readings {
+		r.readings[name] = false
+	}
+	return errors.Join(r.releaseReadings(ctx), r.measurer.Suspend(ctx))
+}
 
 // Judge takes a change as far as it can go without waiting. Until Wait is
 // done, the review is of the evidence so far, and is never passed.
@@ -106,10 +123,7 @@ func (r *Reviewer) judge(ctx context.Context, c Change) (judgement, measure.Wait
 	if err != nil {
 		return judgement{}, measure.Wait{}, err
 	}
-	j := judgement{Status: Status{Review: review, Holds: a.holds, CriticState: gate.Passed, Reverts: a.reverts}, venue: r.venueFor(a)}
-	if len(j.Holds) > 0 {
-		j.CriticState = gate.Failed
-	}
+	j := judgement{Status: Status{Review: review, Reverts: a.reverts}, venue: r.venueFor(a), dossier: a.dossier}
 	if j.enforced = a.enforced(review, j.venue); r.hosted() && wait.Done() && j.enforced.State == gate.Passed && review.State != gate.Passed {
 		j.advise()
 	}
@@ -187,7 +201,8 @@ func (r *Reviewer) compare(ctx context.Context, q *question) (report.Goal, measu
 	return g, wait, err
 }
 
-// Rerun asks for more evidence wherever a change's verdict is not final.
+// Rerun asks for more evidence wherever a change's verdict is not final, and for
+// another try if the critic gave none.
 func (r *Reviewer) Rerun(ctx context.Context, c Change) error {
 	clear(r.judged) // other changes may share its attempts
 	a, err := r.agenda(ctx, c)
@@ -204,5 +219,6 @@ func (r *Reviewer) Rerun(ctx context.Context, c Change) error {
 			}
 		}
 	}
-	return nil
+	_, err = r.readAgain(ctx, a.dossier)
+	return err
 }

@@ -32,6 +32,8 @@ type terms struct {
 	staged bool
 	// approved is set if some head of it was, even if this one is not.
 	approved bool
+	// reviewNow is set if someone has asked the critic to read this very head.
+	reviewNow bool
 }
 
 func (r *Reviewer) termsOf(ctx context.Context, req Request) (terms, error) {
@@ -54,6 +56,11 @@ func (r *Reviewer) termsOf(ctx context.Context, req Request) (terms, error) {
 	if t.waiver, err = r.covering(ctx, said.Waivers, base, pull.Head); err != nil {
 		return terms{}, err
 	}
+	asking, err := r.covering(ctx, said.Reviews, base, pull.Head)
+	if err != nil {
+		return terms{}, err
+	}
+	t.Reviewed, t.reviewNow = len(said.Reviews) > 0, asking != nil
 	if req.Goal != "" {
 		t.Aim, t.Goal, t.rollUp = gate.Improve, req.Goal, req.RollUp
 		if !req.RollUp {

@@ -20,6 +20,8 @@ type Review struct {
 	Detail string   `json:"detail,omitempty"`
 	Notes  []string `json:"notes,omitempty"`
 	Next   string   `json:"next,omitempty"`
+	// Critic has no part in State. It is nil where there is nothing to tell.
+	Critic *Critic `json:"critic,omitempty"`
 }
 
 // Goal is the verdict on one goal.

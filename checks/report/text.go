@@ -15,6 +15,9 @@ func (r Review) Text() string {
 	for _, g := range r.Goals {
 		b.WriteString("\n" + g.Text())
 	}
+	if r.Critic != nil {
+		b.WriteString("\n" + r.Critic.Text())
+	}
 	b.WriteString("\n")
 	for _, note := range r.Notes {
 		writeIndented(&b, "", "Note: "+note)

@@ -7,6 +7,7 @@ import (
 
 	"ork/app/ledger"
 	"ork/app/measure"
+	"ork/app/review"
 	"ork/checks/gate"
 	"ork/checks/report"
 )
@@ -15,6 +16,7 @@ import (
 type audited struct {
 	State gate.State `json:"state"`
 	measure.Audit
+	Reviews int `json:"reviews,omitempty"`
 }
 
 func (c *call) auditCommand() *cobra.Command {
@@ -22,7 +24,8 @@ func (c *call) auditCommand() *cobra.Command {
 		Use:   "audit",
 		Short: "Recompute every verdict from the ledger's raw trials",
 		Long: `Replay every attempt in the ledger through the gate, and check each verdict,
-each bar and each merge against what was recorded. Nothing is run.
+each bar and each merge against what was recorded, and each review against the
+critic's stored reply. Nothing is run.
 
 Exits 0 if all of it holds, 1 if something does not, and 3 if there is nothing
 to audit.`,
@@ -37,7 +40,12 @@ to audit.`,
 				if err != nil {
 					return err
 				}
-				return c.printAudit(audit)
+				reviews, problems, err := review.Audit(view)
+				if err != nil {
+					return err
+				}
+				audit.Problems = append(audit.Problems, problems...)
+				return c.printAudit(audit, reviews)
 			})
 		},
 	}
@@ -45,10 +53,13 @@ to audit.`,
 	return cmd
 }
 
-func (c *call) printAudit(audit measure.Audit) error {
-	result := audited{State: gate.Passed, Audit: audit}
+func (c *call) printAudit(audit measure.Audit, reviews int) error {
+	result := audited{State: gate.Passed, Audit: audit, Reviews: reviews}
 	text := fmt.Sprintf("%s in %s and %s agree with the raw trials.\n",
 		report.Count(audit.Verdicts, "verdict"), report.Count(audit.Attempts, "attempt"), report.Count(audit.Merges, "merge"))
+	if reviews > 0 {
+		text += "The critic's replies bear out " + report.Count(reviews, "review") + ".\n"
+	}
 	switch {
 	case len(audit.Problems) > 0:
 		result.State, text = gate.Failed, "the ledger does not add up.\n"
@@ -56,7 +67,7 @@ func (c *call) printAudit(audit measure.Audit) error {
 			text += "  " + report.Plain(problem) + "\n"
 		}
 		text += "Next: `git log --stat " + ledger.Branch + "` shows who wrote what. Trust no verdict named here.\n"
-	case audit.Attempts == 0:
+	case audit.Attempts == 0 && reviews == 0:
 		result.State, text = gate.Unmeasured, "there is no attempt to audit.\nNext: Run `ork gate`, or fetch the branch "+ledger.Branch+".\n"
 	}
 	c.code = exitCode(result.State)

@@ -15,6 +15,7 @@ import (
 
 type gateFlags struct {
 	base, goal, claim string
+	review            bool
 	spendFlags
 }
 
@@ -27,7 +28,7 @@ func (c *call) gateCommand() *cobra.Command {
 
 Only commits are measured, and the config comes from the base. Running the same
 gate again resumes it if it was interrupted, and adds to the same evidence if it
-was unmeasured.
+was unmeasured. The critic has no say, and calls no model, without --review.
 
 --dry-run runs nothing, and says what a verdict would cost and what it could
 show. It needs no REF.
@@ -53,6 +54,7 @@ Exits 0 for passed, 1 for failed, 3 for unmeasured, and 2 for a bad call or conf
 	cmd.Flags().StringVar(&flags.base, "base", "", "what to measure against (default: the default branch)")
 	cmd.Flags().StringVar(&flags.goal, "goal", "", "the goal that REF improves, or the only one to guard")
 	cmd.Flags().StringVar(&flags.claim, "claim", "", "improve (default): REF must be better, as ork's own proposals must; guard: it must be no worse")
+	cmd.Flags().BoolVar(&flags.review, "review", false, "also have the critic read REF: exit 1 if it holds REF back, and 3 if it gives no verdict")
 	flags.addTo(cmd, "the most that this run's trials may spend on models (default: each goal's budget.usd)")
 	c.addJSONFlag(cmd)
 	c.machine.addTo(cmd)
@@ -82,6 +84,9 @@ func (c *call) gate(ctx context.Context, cl *clone, flags gateFlags, ref string)
 		return err
 	}
 	c.code = exitCode(verdict.State)
+	if verdict.Critic != nil && verdict.State != gate.Failed && verdict.Critic.State != gate.Passed {
+		c.code = exitCode(cmp.Or(verdict.Critic.State, gate.Unmeasured))
+	}
 	for _, g := range verdict.Goals {
 		if g.Reason == gate.NoRunner {
 			cl.progress.say("ork: " + report.Plain(g.Detail))
@@ -99,11 +104,11 @@ func (cl *clone) judge(ctx context.Context, change review.Change) (report.Review
 		return report.Review{}, err
 	}
 	for {
-		verdict, wait, err := cl.Reviewer.Judge(ctx, change)
+		status, wait, err := cl.Reviewer.Critique(ctx, change)
 		if err != nil || wait.Done() {
-			return verdict, err
+			return status.Review, err
 		}
-		cl.progress.review(verdict)
+		cl.progress.review(status.Review)
 		if err := cl.await(ctx, wait); err != nil {
 			return report.Review{}, err
 		}
@@ -111,7 +116,7 @@ func (cl *clone) judge(ctx context.Context, change review.Change) (report.Review
 }
 
 func (cl *clone) changeOf(ctx context.Context, flags gateFlags, ref string) (c review.Change, err error) {
-	c = review.Change{Goal: flags.goal}
+	c = review.Change{Goal: flags.goal, Reviewed: flags.review}
 	if c.Aim, err = flags.aim(); err != nil {
 		return c, err
 	}

@@ -66,6 +66,9 @@ func (p *progress) review(r report.Review) {
 		p.show(g.Progress())
 		return
 	}
+	if r.Critic != nil && r.Critic.Running {
+		p.show(r.Critic.Headline)
+	}
 }
 
 // say prints a line that stays, once.
