@@ -13,6 +13,7 @@ import (
 	"ork/app/ledger"
 	"ork/app/measure"
 	"ork/app/review"
+	"ork/checks/gate"
 )
 
 // Calibrator calibrates one repository's goals. It is not safe for concurrent use.
@@ -23,12 +24,12 @@ type Calibrator struct {
 	reviewer *review.Reviewer
 
 	// walks saves going through the finished controls again at each step.
-	walks map[ledger.Calibration]*walk
+	walks map[string]*walk // by goal
 }
 
 // New returns a Calibrator.
 func New(repo *git.Repo, l *ledger.Ledger, m *measure.Measurer, r *review.Reviewer) *Calibrator {
-	return &Calibrator{repo: repo, ledger: l, measurer: m, reviewer: r, walks: map[ledger.Calibration]*walk{}}
+	return &Calibrator{repo: repo, ledger: l, measurer: m, reviewer: r, walks: map[string]*walk{}}
 }
 
 // Ask records an order that Plan has completed. If the same one is still open, as
@@ -49,7 +50,9 @@ func (c *Calibrator) Ask(ctx context.Context, order ledger.Order) error {
 // Wait is done, the report is of the controls so far, and has no state.
 func (c *Calibrator) Step(ctx context.Context, goal string) (Report, measure.Wait, error) {
 	w, err := c.walkOf(ctx, goal)
-	if err != nil {
+	if w != nil && review.Refused(err) { // which no later step would mend
+		return Report{State: gate.Unmeasured, Reason: gate.BaseBroken, Goal: goal, Base: w.request.Base, Detail: err.Error(), request: w.request}, measure.Wait{}, nil
+	} else if err != nil {
 		return Report{}, measure.Wait{}, err
 	}
 	for ctl := w.next(); ctl != nil; ctl = w.next() {
@@ -82,24 +85,24 @@ func (c *Calibrator) walkOf(ctx context.Context, goal string) (*walk, error) {
 	} else if !request.Open() {
 		return nil, fmt.Errorf("the goal %q has no calibration under way", goal)
 	}
-	if w := c.walks[request]; w != nil {
+	if w := c.walks[goal]; w != nil && w.request == request {
 		return w, nil
 	}
 	w := &walk{request: request}
 	if w.subject, err = c.subjectOf(ctx, request.Order); err != nil {
-		return nil, err
+		return w, err
 	}
 	if w.before, err = view.At(ctx, request.Since); err != nil {
 		return nil, err
 	}
-	c.walks[request] = w
+	c.walks[goal] = w
 	return w, nil
 }
 
 // End closes the calibration that a final report is of, and keeps the noise that it
 // saw for later estimates.
 func (c *Calibrator) End(ctx context.Context, r Report) error {
-	delete(c.walks, r.request)
+	delete(c.walks, r.Goal)
 	return c.ledger.Append(ctx, func(tx *ledger.Tx) error {
 		open, err := tx.Calibration(r.Goal)
 		if err != nil || open != r.request { // another has been asked for since

@@ -170,3 +170,13 @@ func TestAskingAgainRetriesAFault(t *testing.T) {
 	l.broken = false
 	l.calibrate(runs(3), gate.Passed, gate.Sound, "0 of 3 promoted")
 }
+
+func TestARequestWhoseBaseIsGoneEnds(t *testing.T) {
+	l := newLab(t, 1, timed, "")
+	l.check(l.Ask(t.Context(), ledger.Order{Goal: "g", Base: strings.Repeat("a", 40), Runs: 3}))
+	r, wait := l.step()
+	l.check(l.End(t.Context(), r))
+	if c, _ := l.view().Calibration("g"); !wait.Done() || c.State != gate.Unmeasured || !strings.Contains(r.Markdown(), "is gone") {
+		t.Errorf("the ledger has %+v, after:\n%s", c, r.Text())
+	}
+}

@@ -1,6 +1,7 @@
 package calibrate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -26,6 +27,9 @@ type subject struct {
 }
 
 func (c *Calibrator) subjectOf(ctx context.Context, order ledger.Order) (s subject, err error) {
+	if found, err := c.repo.Resolve(ctx, order.Base); found == "" {
+		return s, cmp.Or(err, review.Refuse(fmt.Errorf("the commit %.8s that was to be calibrated is gone, as after a forced push", order.Base)))
+	}
 	if s.rules, err = c.reviewer.Rules(ctx, order.Base); err != nil {
 		return s, err
 	}

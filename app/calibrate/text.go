@@ -51,7 +51,7 @@ func (r Report) headline() string {
 	case BlamesNoise:
 		return "the gate of " + r.Goal + " fails unchanged copies as worse more than 1 time in 20"
 	case Untested:
-		return "no sound degraded copy has tried the gate"
+		return "no copy that is really worse has tried the gate"
 	case TooFewRuns:
 		return fmt.Sprintf("a pass takes at least %d unchanged copies", leastRuns)
 	}
@@ -154,7 +154,6 @@ func (r Report) footer() string {
 // Advise sets Next to a step that a person can take. again says how to ask again
 // where they are, as an order.
 func (r *Report) Advise(again string) {
-	const named = "name a commit that you know to be worse, with `ork calibrate --degraded REF`"
 	switch {
 	case r.State == gate.Passed:
 		r.Next = "Nothing needs mending. To narrow the interval, " + again + ": it adds to the same evidence."
@@ -165,7 +164,7 @@ func (r *Report) Advise(again string) {
 	case r.State == gate.Failed:
 		r.Next = "Find what makes the two sides differ, such as state that outlasts a trial or a metric wrongly declared `deterministic`. `ork log` has each copy's trials. Until then, trust no verdict of this goal."
 	case r.Reason == Untested:
-		r.Next = "Instead, " + named + "."
+		r.Next = "Name a commit that works, and that you know to be worse: `ork calibrate --degraded REF`."
 	case r.Reason == TooFewRuns:
 		r.Next = "To add to the same evidence, " + again + "."
 	case r.cutDecides():

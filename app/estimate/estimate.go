@@ -10,6 +10,7 @@ import (
 	"ork/app/measure"
 	"ork/checks/gate"
 	"ork/checks/power"
+	"ork/recipes/config"
 )
 
 // Source says where the time or the price of a trial comes from.
@@ -39,6 +40,7 @@ type Basis struct {
 	Goal         string
 	Design       gate.Design
 	Budget       ledger.Budget
+	Daily        config.DailyBudget
 	USDKey       string // the key or flag that sets Budget.USD
 	Seconds, USD Rate
 	Noise        power.Noise
@@ -61,7 +63,7 @@ func BasisOf(ctx context.Context, m *measure.Measurer, view *ledger.View, e *mea
 		return Basis{}, err
 	}
 	b := Basis{
-		Goal: e.Goal.Name, Design: design, Budget: budget, USDKey: "budget.usd",
+		Goal: e.Goal.Name, Design: design, Budget: budget, Daily: e.Rules.Config.Budget, USDKey: "budget.usd",
 		Seconds: Rate{e.Goal.Runner.Timeout.Seconds(), Bound}, USD: Rate{e.Goal.Runner.TrialUSD(), Bound},
 	}
 	if e.Goal.Verify != "" {
@@ -104,7 +106,7 @@ type Verdict struct {
 	Bar      float64  `json:"bar,omitempty"`
 	Absolute bool     `json:"absolute"` // effects are differences, not fractions
 
-	// Fewest is for a head that wins every pair, and Typical for one that changes nothing.
+	// These three are as in power.Outlook.
 	Fewest  Cost `json:"fewest"`
 	Typical Cost `json:"typical"`
 	Most    Cost `json:"most"`
@@ -126,8 +128,9 @@ type Verdict struct {
 	Help     []Help   `json:"help"`
 	Assumes  []string `json:"assumes"`
 
-	exact    bool    // any effect past the margin is seen
-	headroom float64 // what the base's score is known to lack, or 1
+	exact              bool     // any effect past the margin is seen
+	largest, atLargest float64  // as in power.Outlook
+	baseScore          *float64 // if it was measured
 }
 
 // Cost is what some trials take.
@@ -198,11 +201,12 @@ func (b Basis) Verdict() Verdict {
 	v := Verdict{
 		Goal: b.Goal, Cases: b.Design.Cases, Metric: claim.Metric, Claim: claim.Aim, Bar: claim.Bar, Absolute: claim.Absolute,
 		Fewest: b.capped(o.Fewest), Typical: b.capped(o.Typical), Most: b.capped(o.Most), Seconds: b.Seconds, USD: b.USD,
-		Possible: o.Possible, Unchanged: o.Unchanged, Smallest: o.Smallest, Help: []Help{}, Assumes: b.assumptions(claim),
-		exact: o.Smallest != nil && *o.Smallest == claim.Margin,
+		Possible: o.Possible, Unchanged: o.Unchanged, Smallest: o.Smallest, Help: []Help{},
+		exact: o.Smallest != nil && *o.Smallest == claim.Margin, largest: o.Largest, atLargest: o.AtLargest,
 	}
-	if v.headroom = 1; len(b.Noise.Scores) > 0 && claim.Absolute {
-		v.headroom = 1 - b.Noise.MeanScore()
+	v.Assumes = b.assumptions(claim, v.Most)
+	if len(b.Noise.Scores) > 0 && claim.Absolute {
+		v.baseScore = new(b.Noise.MeanScore())
 	}
 	if o.Capped {
 		v.Stop = stop

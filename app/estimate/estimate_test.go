@@ -64,7 +64,7 @@ func TestTenCasesAtTwentyCents(t *testing.T) {
 	if v.Fewest != (estimate.Cost{Trials: 20, Seconds: 200, USD: 4}) || v.Most != (estimate.Cost{Trials: 24, Seconds: 240, USD: 4.8}) || !v.Possible || v.Smallest != nil {
 		t.Fatalf("got %+v", v)
 	}
-	says(t, v.Text(), "`budget.usd` ($5.00) stops it at 24 trials", "sees no gain in score reliably", "no more cases", "raise `budget.usd`")
+	says(t, v.Text(), "`budget.usd` ($5.00) stops it at 24 trials", "can show next to nothing", "no more cases", "raise `budget.usd`")
 
 	help := v.Help[0]
 	more := of(t, fmt.Sprintf("%s, budget: {usd: %v}", model, help.USD), pace)

@@ -108,10 +108,10 @@ func (v Verdict) Shows() string {
 		return "No change can pass, however good it is."
 	case v.Metric == "":
 		return it + " checks only that the head is as right as the base."
-	case v.Claim == gate.Improve && v.Smallest == nil && v.headroom < 0.2:
-		return fmt.Sprintf("The base scores %.2f already, which leaves too little gain to see; harder cases would leave more.", 1-v.headroom)
+	case v.Claim == gate.Improve && v.Smallest == nil && v.baseScore != nil:
+		return fmt.Sprintf("The base scores %.2f, and even a perfect score would pass %s.", *v.baseScore, seldom(v.atLargest))
 	case v.Claim == gate.Improve && v.Smallest == nil:
-		return fmt.Sprintf("It sees no gain in %s reliably: only a change that wins nearly every pair can pass.", v.Metric)
+		return fmt.Sprintf("It can show next to nothing: even a gain in %s of %s would pass %s.", v.Metric, v.Size(v.largest), seldom(v.atLargest))
 	case v.Claim == gate.Improve && v.exact:
 		return fmt.Sprintf("%s passes any gain in %s of more than %s.", it, v.Metric, v.Size(*v.Smallest))
 	case v.Claim == gate.Improve:
@@ -120,7 +120,7 @@ func (v Verdict) Shows() string {
 	harmless := fmt.Sprintf("%s passes a harmless change %s of the time", it, percent(v.Unchanged))
 	switch {
 	case v.Smallest == nil:
-		return fmt.Sprintf("%s, and fails no loss in %s reliably.", harmless, v.Metric)
+		return fmt.Sprintf("%s, and fails even a loss in %s of %s %s.", harmless, v.Metric, v.Size(v.largest), seldom(v.atLargest))
 	case v.exact:
 		return fmt.Sprintf("%s, and fails any loss in %s of more than %s.", harmless, v.Metric, v.Size(*v.Smallest))
 	default:
@@ -130,6 +130,9 @@ func (v Verdict) Shows() string {
 
 // Helps says, a sentence each, what it would take to see more.
 func (v Verdict) Helps() []string {
+	if len(v.Help) == 0 && v.Claim == gate.Improve && v.Smallest == nil && v.baseScore != nil {
+		return []string{"Held-out cases that the base fails would leave more to gain."}
+	}
 	var lines []string
 	for _, h := range v.Help {
 		effect := "gain"
@@ -162,6 +165,13 @@ func (v Verdict) Size(effect float64) string {
 	return percent(effect)
 }
 
+func seldom(chance float64) string {
+	if chance < 0.01 {
+		return "hardly ever"
+	}
+	return "only " + percent(chance) + " of the time"
+}
+
 func percent(x float64) string {
 	if x < 0.0995 {
 		return fmt.Sprintf("%.2g%%", 100*x)
@@ -169,7 +179,7 @@ func percent(x float64) string {
 	return fmt.Sprintf("%.0f%%", math.Round(100*x))
 }
 
-func (b Basis) assumptions(lead gate.Claim) []string {
+func (b Basis) assumptions(lead gate.Claim, most Cost) []string {
 	lines := []string{}
 	add := func(applies bool, format string, args ...any) {
 		if applies {
@@ -186,5 +196,7 @@ func (b Basis) assumptions(lead gate.Claim) []string {
 	add(b.USD.Source == Measured || b.USD.Source == Unpriced, "A trial costs %s, as in the goal's latest attempt.", b.USD.Dollars(b.USD.Each))
 	add(b.USD.Source == Bound, "No trial has been priced yet. `runner.usd` caps one at %s.", plan.Dollars(b.USD.Each))
 	add(b.Seconds.Source == Measured, "A trial takes %s, as in the goal's latest attempt; one runs at a time, and builds are extra.", report.Seconds(b.Seconds.Each))
+	add(b.Daily.USD > 0 && most.USD > b.Daily.USD, "It may take days, as work waits at `budget.usd_per_day` (%s).", plan.Dollars(b.Daily.USD))
+	add(b.Daily.Hours > 0 && b.Seconds.known() && most.Seconds > 3600*b.Daily.Hours, "It may take days, as work waits at `budget.hours_per_day` (%g).", b.Daily.Hours)
 	return lines
 }

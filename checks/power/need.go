@@ -40,7 +40,7 @@ func Needs(s Setup, o Outlook) []Need {
 		if !reached {
 			break
 		}
-		if last := len(needs) - 1; last >= 0 && need.Trials <= needs[last].Trials {
+		if last := len(needs) - 1; last >= 0 && need.Trials <= needs[last].Trials && need.Cases <= needs[last].Cases {
 			needs = needs[:last] // the same price buys more
 		}
 		if needs = append(needs, need); len(needs) == 2 {
@@ -59,6 +59,17 @@ func needFor(s Setup, claim gate.Claim, size float64) (_ Need, reached bool) {
 		trials, seen := newWorld(s).sample(signed(claim, size)).within(sought(claim))
 		return Need{Effect: size, Cases: cases, Trials: trials}, seen
 	}
+	if claim.Kind == gate.FixedScore {
+		// It takes each case once, so its trials alone tell how many it needs.
+		all := s.Design.Claims
+		s.Design.Claims = []gate.Claim{claim}
+		alone, seen := try(max(have, mostCases))
+		if !seen {
+			return Need{}, false
+		}
+		s.Design.Claims, s.Design.Cases = all, max(have, alone.Trials/2)
+		return Need{Effect: size, Cases: s.Design.Cases, Trials: max(alone.Trials, newWorld(s).sample(size).median())}, true
+	}
 	few := have
 	need, seen := try(have)
 	for !seen {
@@ -66,10 +77,6 @@ func needFor(s Setup, claim gate.Claim, size float64) (_ Need, reached bool) {
 			return Need{}, false
 		}
 		need, seen = try(min(4*few, mostCases))
-	}
-	if claim.Kind == gate.FixedScore { // each case runs once, so the rest would go unused
-		need.Cases = max(have, need.Trials/2)
-		return need, true
 	}
 	for need.Cases > few+max(1, few/4) {
 		if fewer, seen := try((few + need.Cases) / 2); seen {

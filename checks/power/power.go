@@ -37,6 +37,8 @@ type Outlook struct {
 	// Smallest is the least gain that the lead claim passes, or for a guard the
 	// least loss that it fails, with Chance. It is nil if there is none.
 	Smallest *float64
+	// Largest is the largest such effect that is worth trying, and AtLargest how often it is seen.
+	Largest, AtLargest float64
 }
 
 // Lead returns the claim that an outlook speaks of: the improve claim, or else
@@ -75,34 +77,35 @@ func Foresee(s Setup) Outlook {
 		o.Most = w.limit
 	}
 	o.Most = max(o.Most, o.Typical)
-	if claim, has := Lead(s.Design); has && o.Possible {
-		o.Smallest = w.smallest(claim)
+	if claim, has := Lead(s.Design); has && o.Possible && compared(claim) {
+		o.Smallest = &claim.Margin
+	} else if has && o.Possible {
+		o.Largest = w.widest(claim)
+		if o.AtLargest = w.seen(claim, o.Largest); o.AtLargest >= Chance && o.Largest > claim.Margin {
+			o.Smallest = new(w.smallest(claim))
+		}
 	}
 	return o
 }
 
 // smallest bisects how far past the margin an effect must be. It does so by
 // ratio, since that distance may be a thousandth or a half.
-func (w *world) smallest(claim gate.Claim) *float64 {
-	if compared(claim) {
-		return &claim.Margin
-	}
+func (w *world) smallest(claim gate.Claim) float64 {
 	const finest, steps = 0.001, 7
-	seen := func(beyond float64) bool {
-		return w.sample(signed(claim, claim.Margin+beyond)).share(sought(claim)) >= Chance
-	}
 	low, high := finest, w.widest(claim)-claim.Margin
-	if high < low || !seen(high) {
-		return nil
-	}
 	for range steps {
-		if mid := math.Sqrt(low * high); seen(mid) {
+		if mid := math.Sqrt(low * high); w.seen(claim, claim.Margin+mid) >= Chance {
 			high = mid
 		} else {
 			low = mid
 		}
 	}
-	return new(claim.Margin + high)
+	return claim.Margin + high
+}
+
+// seen is how often an effect of some size gets the verdict that it deserves.
+func (w *world) seen(claim gate.Claim, size float64) float64 {
+	return w.sample(signed(claim, size)).share(sought(claim))
 }
 
 // compared reports whether the gate settles a claim by comparing, with no bets.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -121,15 +120,23 @@ func (cl *clone) planned(ctx context.Context, flags gateFlags, ref string) (expe
 	if err != nil {
 		return nil, nil, err
 	}
-	experiments, verdict, err := cl.Reviewer.Planned(ctx, change)
+	all, verdict, err := cl.Reviewer.Planned(ctx, change)
 	if verdict.State != "" {
 		settled = append(settled, "The change takes no trial: "+verdictText(verdict.State, verdict.Reason)+".")
 	}
 	for _, g := range verdict.Goals {
 		settled = append(settled, g.Name+" takes no trial: "+verdictText(g.State, g.Reason)+".")
 	}
-	// Repairs and narrowed comparisons are only what the gate may fall back on.
-	return slices.DeleteFunc(experiments, func(e *measure.Experiment) bool { return e.Purpose != ledger.ForGate || e.Only != nil }), settled, err
+	for _, e := range all {
+		switch {
+		case e.Purpose != ledger.ForGate || e.Only != nil: // checks beside the comparison, and what it may fall back on
+		case e.Rules.Watched(e.Goal, e.Base.Files) == e.Rules.Watched(e.Goal, e.Head.Files):
+			settled = append(settled, e.Goal.Name+" takes no trial: both sides have the same content.")
+		default:
+			experiments = append(experiments, e)
+		}
+	}
+	return experiments, settled, err
 }
 
 // imagined returns, for each goal, the experiment on a change that is not yet written.
