@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"ork/runner/model"
 )
 
 // Machine is what the evidence records of where it was measured.
@@ -96,7 +98,11 @@ func (m Machine) Lacks(needs Needs) []string {
 	}
 	each("data set", needs.Data, m.Data)
 	each("network host", needs.Network, m.Network)
-	each("model provider", needs.Providers, m.Providers)
+	for _, name := range needs.Providers {
+		if !slices.Contains(m.Providers, name) {
+			lacks = append(lacks, fmt.Sprintf("the model provider %q (set %s where the runner starts)", name, model.KeyVariable(name)))
+		}
+	}
 	return lacks
 }
 

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"ork/recipes/plan"
 	"ork/recipes/tree"
 	"ork/runner/gpu"
+	"ork/runner/model"
 	"ork/runner/sandbox"
 	"ork/runner/workspace"
 )
@@ -27,6 +29,9 @@ type execution struct {
 	builds    map[string]built   // by plan.Build.Key
 	lease     *gpu.Lease         // nil for a job with no GPU
 	waited    time.Duration      // for GPUs, between pairs
+	alone     bool               // the job is an attempt
+	allowance *model.Allowance
+	pacer     *pacer
 }
 
 // serving is a sandbox, with what identifies its tools as the job began.
@@ -45,6 +50,8 @@ func (r *Runner) Run(ctx context.Context, job Job, trees Trees) Result {
 func (r *Runner) RunLogged(ctx context.Context, job Job, trees Trees, log io.Writer) Result {
 	result, began := Result{Version: Version, ID: job.ID}, time.Now()
 	e := &execution{Runner: r, trees: trees, log: log, sandboxes: map[string]serving{}, builds: map[string]built{}}
+	e.alone, e.allowance = job.Attempt != nil, model.NewAllowance(job.USD)
+	e.pacer = &pacer{allowance: e.allowance, usd: job.USD}
 	if err := e.run(ctx, job, &result); err != nil {
 		// That pairs were not reached says it all, but an attempt has no such mark.
 		if ctx.Err() == nil || job.Attempt != nil {
@@ -52,6 +59,7 @@ func (r *Runner) RunLogged(ctx context.Context, job Job, trees Trees, log io.Wri
 			e.say("the job ends early: %s", result.Error)
 		}
 	}
+	result.Usage = e.allowance.Usage()
 	if ctx.Err() == nil {
 		_ = r.cache.Prune(began) // a cache that stays too large is no reason to lose a result
 	}
@@ -74,6 +82,9 @@ func (e *execution) run(ctx context.Context, job Job, result *Result) error {
 	}
 	needs := job.needs()
 	devices, err := e.check(ctx, needs)
+	if err == nil {
+		err = e.allowModels(job)
+	}
 	if err != nil {
 		return err
 	}
@@ -139,13 +150,13 @@ func (e *execution) run(ctx context.Context, job Job, result *Result) error {
 }
 
 func (e *execution) runAttempt(ctx context.Context, p plan.Plan) (plan.Outcome, error) {
-	began := time.Now()
-	outcome, err := e.runPlan(ctx, p)
-	if err == nil {
-		e.say("attempt: %s (%s)", round(time.Since(began)), endings(p, outcome))
-		e.sayFailures("attempt,", p, outcome)
+	began, t := time.Now(), e.newTrial(p, nil)
+	if err := t.run(ctx); err != nil {
+		return nil, err
 	}
-	return outcome, err
+	e.say("attempt: %s (%s)", round(time.Since(began)), endings(p, t.outcome))
+	e.sayFailures("attempt,", p, t.outcome)
+	return t.outcome, nil
 }
 
 // runPairs begins the pairs in order, so that those that began are a prefix.
@@ -170,7 +181,7 @@ func (e *execution) runPairs(ctx context.Context, job Job, canPin bool) []PairRe
 	fit := true // it and e.waited change only where there is one worker
 	for i, pair := range job.Pairs {
 		free <- struct{}{}
-		if ctx.Err() != nil || !fit || i > 0 && job.Allowance > 0 && time.Since(began)-e.waited >= job.Allowance {
+		if ctx.Err() != nil || !fit || !e.pacer.affords(i) || i > 0 && job.Allowance > 0 && time.Since(began)-e.waited >= job.Allowance {
 			return results[:i]
 		}
 		running.Go(func() {
@@ -189,13 +200,15 @@ func (e *execution) runPairs(ctx context.Context, job Job, canPin bool) []PairRe
 
 func (e *execution) runPair(ctx context.Context, pair Pair, timed bool, cpus []int) PairResult {
 	began := time.Now()
-	var result PairResult
+	first, second := e.newTrial(pair[0], cpus), e.newTrial(pair[1], cpus)
 	var err error
 	if timed {
-		result.Outcomes, err = e.runBackToBack(ctx, pair, cpus)
-	} else if result.Outcomes[0], err = e.runPlan(ctx, pair[0]); err == nil {
-		result.Outcomes[1], err = e.runPlan(ctx, pair[1])
+		err = runBackToBack(ctx, first, second)
+	} else if err = first.run(ctx); err == nil {
+		err = second.run(ctx)
 	}
+	e.pacer.endPair(first.usd + second.usd)
+	result := PairResult{Outcomes: [2]plan.Outcome{first.outcome, second.outcome}}
 	if err != nil {
 		result = PairResult{Void: cause(ctx, err)}
 	}
@@ -206,14 +219,13 @@ func (e *execution) runPair(ctx context.Context, pair Pair, timed bool, cpus []i
 // runBackToBack opens both trials' first boxes, runs one and then the other,
 // and only then goes on to their verifiers. A machine's speed drifts within
 // milliseconds, so the less that lies between the two, the less noise.
-func (e *execution) runBackToBack(ctx context.Context, pair Pair, cpus []int) (_ [2]plan.Outcome, err error) {
-	first, second := e.newTrial(pair[0], cpus), e.newTrial(pair[1], cpus)
+func runBackToBack(ctx context.Context, first, second *trial) (err error) {
 	for _, do := range []func(context.Context) error{first.prepare, second.prepare, first.advance, second.advance, first.finish, second.finish} {
 		if err = do(ctx); err != nil {
 			break
 		}
 	}
-	return [2]plan.Outcome{first.outcome, second.outcome}, errors.Join(err, first.close(), second.close())
+	return errors.Join(err, cmp.Or(first.close(), second.close()))
 }
 
 func (e *execution) tar(ctx context.Context, digest tree.Digest) workspace.Tar {

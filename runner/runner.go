@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"ork/runner/gpu"
+	"ork/runner/model"
 	"ork/runner/sandbox"
 	"ork/runner/sandbox/none"
 	"ork/runner/workspace"
@@ -28,7 +29,7 @@ var (
 	ErrNoRunner = errors.New("no runner")
 )
 
-// OfferError is a mistake in the data sets or hosts that New was given.
+// OfferError is a mistake in the data sets, hosts or providers that New was given.
 type OfferError struct{ error }
 
 // DefaultCacheSize is Options.CacheSize where that is zero.
@@ -53,6 +54,8 @@ type Options struct {
 	CacheSize int64
 	// Program is what a box is shown as ork. The default is this process's own.
 	Program string
+	// Getenv gives the variables that set up providers of models. Without it there are none.
+	Getenv func(string) string
 
 	// Tests set these to get what a lesser machine would fall back to.
 	noOverlay, noCgroup bool
@@ -61,11 +64,12 @@ type Options struct {
 
 // Runner runs jobs on this machine. It is safe for concurrent use.
 type Runner struct {
-	opts     Options
-	session  session
-	cache    *workspace.Cache
-	cpus     []int
-	cpuModel string
+	opts      Options
+	session   session
+	cache     *workspace.Cache
+	cpus      []int
+	cpuModel  string
+	providers *model.Providers
 
 	mu        sync.Mutex
 	isolating isolating
@@ -101,6 +105,12 @@ func New(opts Options) (*Runner, error) {
 	// A box that did not ask for a data set must not come upon it in a toolchain.
 	opts.Hide = slices.AppendSeq(opts.Hide, maps.Values(opts.Data))
 	r := &Runner{opts: opts, cpus: allowedCPUs(), cpuModel: cpuModel()}
+	if opts.Getenv == nil {
+		opts.Getenv = func(string) string { return "" }
+	}
+	if r.providers, err = model.Configure(opts.Getenv); err != nil {
+		return nil, &OfferError{err}
+	}
 	if r.session, err = openSession(dir); err != nil {
 		return nil, fmt.Errorf("preparing the runner's folder: %w", err)
 	}
@@ -127,6 +137,7 @@ func ownFolder(dir string) (string, error) {
 func (r *Runner) Close() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.providers.Close()
 	return errors.Join(r.isolating.close(), r.session.close())
 }
 
@@ -185,7 +196,7 @@ func (r *Runner) describe(info sandbox.Info, devices []gpu.Device) Machine {
 	return Machine{
 		Sandbox: info.Name, Accounting: info.Accounting, Pinned: info.Pins, Image: info.Image,
 		Platform: runtime.GOOS + "/" + runtime.GOARCH, CPU: r.cpuModel, CPUs: len(r.cpus), Labels: slices.Clone(r.opts.Labels),
-		GPUs: describeGPUs(devices), Data: slices.Sorted(maps.Keys(r.opts.Data)), Network: slices.Clone(r.opts.Hosts),
+		GPUs: describeGPUs(devices), Data: slices.Sorted(maps.Keys(r.opts.Data)), Network: slices.Clone(r.opts.Hosts), Providers: r.providers.Offered(),
 	}
 }
 

@@ -26,6 +26,10 @@ type trial struct {
 	started []started
 	printed map[string]*os.File // by step, where a Copy will want it
 	pipes   map[string]*pipe
+
+	gateways map[string]*metered // by box
+	usd      float64             // that its boxes have spent
+	void     error               // why models could not serve it
 }
 
 // started is a command whose result has not been taken.
@@ -40,18 +44,12 @@ type pipe struct{ read, write *os.File }
 func (e *execution) newTrial(p plan.Plan, cpus []int) *trial {
 	return &trial{
 		execution: e, plan: p, left: p.Steps, cpus: cpus, outcome: plan.Outcome{},
-		boxes: map[string]sandbox.Box{}, printed: map[string]*os.File{}, pipes: map[string]*pipe{},
+		boxes: map[string]sandbox.Box{}, printed: map[string]*os.File{}, pipes: map[string]*pipe{}, gateways: map[string]*metered{},
 	}
 }
 
-// runPlan carries a plan out. An error is never the doing of the code in it.
-func (e *execution) runPlan(ctx context.Context, p plan.Plan) (plan.Outcome, error) {
-	t := e.newTrial(p, nil)
-	if err := errors.Join(t.finish(ctx), t.close()); err != nil {
-		return nil, err
-	}
-	return t.outcome, nil
-}
+// run carries the plan out. An error is never the doing of the code in it.
+func (t *trial) run(ctx context.Context) error { return errors.Join(t.finish(ctx), t.close()) }
 
 // prepare opens the box of the first step ahead of time.
 func (t *trial) prepare(ctx context.Context) (err error) {
@@ -103,7 +101,7 @@ func (t *trial) close() error {
 		p.read.Close()
 		p.write.Close()
 	}
-	return err
+	return errors.Join(err, t.closeBooks())
 }
 
 // take takes one step, and reports whether the plan goes on.
@@ -160,6 +158,7 @@ func (t *trial) box(ctx context.Context, name string) (sandbox.Box, error) {
 	maps.Copy(spec.Env, b.Env)
 	t.showData(&spec, b.Data)
 	reachHosts(&spec, b.Hosts)
+	t.reachModels(ctx, &spec, b)
 	if b.Ork {
 		spec.Mounts = append(spec.Mounts, sandbox.Mount{At: plan.OrkPath, Folder: t.opts.Program, Large: true})
 	}
@@ -218,6 +217,7 @@ func (t *trial) wait(ctx context.Context, i int) (plan.StepResult, error) {
 	s := t.started[i]
 	t.started = slices.Delete(t.started, i, i+1)
 	result, err := await(ctx, s.done)
+	t.bill(s.step.Box, s.step.Name, &result)
 	t.record(s.step, result)
 	return result, err
 }

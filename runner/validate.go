@@ -68,6 +68,7 @@ func (j Job) needs() Needs {
 	for p := range j.Plans() {
 		for _, b := range p.Boxes {
 			needs.GPUs, needs.Data, needs.Network = max(needs.GPUs, b.GPUs), add(needs.Data, b.Data), add(needs.Network, b.Hosts)
+			needs.Providers = add(needs.Providers, plan.Providers(b.Models...))
 		}
 	}
 	return needs
@@ -93,6 +94,8 @@ func (j Job) validate() error {
 		return fmt.Errorf("it has version %d, and this runner reads version %d", j.Version, Version)
 	case j.Attempt != nil && len(j.Pairs) > 0:
 		return errors.New("it has both pairs and an attempt")
+	case !(j.USD > 0) && len(j.needs().Providers) > 0:
+		return errors.New("it names models, but has no dollars to spend on them")
 	}
 	builds := map[string]bool{"": true}
 	for _, b := range j.Builds {
@@ -145,6 +148,9 @@ func checkBox(b plan.Box, builds map[string]bool) error {
 	}
 	if b.Network && len(b.Hosts) > 0 {
 		return errors.New("it has both the whole network and a list of hosts")
+	}
+	if len(b.Models) > 0 && !(b.USD > 0) {
+		return errors.New("it names models, but has no cap in dollars")
 	}
 	taken := []string{plan.OutputDir, plan.DataDir, plan.OrkPath}
 	for _, m := range b.Mounts {

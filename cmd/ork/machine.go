@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"os"
 	"slices"
 	"strings"
 
@@ -18,6 +19,8 @@ type machineFlags struct {
 	labels          []string
 	dataSets, hosts []string
 	cacheSize       int64
+	// getenv, if set, still has the providers' variables that were taken from the environment.
+	getenv func(string) string
 }
 
 func (m *machineFlags) addTo(cmd *cobra.Command) {
@@ -45,8 +48,11 @@ func (m *machineFlags) open(dir string, hide ...string) (*runner.Runner, error) 
 		}
 		data[name] = path
 	}
+	if m.getenv == nil {
+		m.getenv = os.Getenv
+	}
 	r, err := runner.New(runner.Options{
-		Dir: dir, Sandbox: m.sandbox, Labels: m.labels, Data: data, Hosts: m.hosts, Hide: hide, CacheSize: m.cacheSize,
+		Dir: dir, Sandbox: m.sandbox, Labels: m.labels, Data: data, Hosts: m.hosts, Hide: hide, CacheSize: m.cacheSize, Getenv: m.getenv,
 	})
 	if _, mistake := errors.AsType[*runner.OfferError](err); mistake {
 		return nil, refuse("%w", err)

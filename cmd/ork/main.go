@@ -19,6 +19,7 @@ import (
 	"ork/app/review"
 	"ork/checks/gate"
 	"ork/checks/report"
+	"ork/runner/model"
 )
 
 // Exit codes, which are a contract.
@@ -33,7 +34,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// A closed pipe must be an error, not a signal that skips the clean-up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	code := (&call{stdout: os.Stdout, stderr: os.Stderr, dir: "."}).run(ctx, os.Args[1:])
+	code := (&call{stdout: os.Stdout, stderr: os.Stderr, dir: ".", machine: machineFlags{getenv: model.TakeEnv()}}).run(ctx, os.Args[1:])
 	stop()
 	os.Exit(code)
 }

@@ -35,6 +35,9 @@ type Reply struct {
 	Status     int
 	Code       string // the error's type or code; the default suits Status
 	RetryAfter string // the header's value
+	// Provoked says that the server is well, and fails only this request. Without
+	// it, the probe that a gateway then sends fails too. No script sees a probe.
+	Provoked bool
 	// Cut drops the connection midway through the answer.
 	Cut bool
 	// Fail ends a stream midway with an event that says that the server failed.
@@ -60,6 +63,7 @@ type Server struct {
 
 	mu       sync.Mutex
 	requests []Request
+	trouble  Reply // the latest that went wrong, which answers probes
 }
 
 // New starts a server, which stops with the test. Parallel requests call script in parallel.
@@ -132,12 +136,7 @@ func (s *Server) answer(format Format, read func(*Request) error, write func(Req
 			fail(w, format, Reply{Status: http.StatusBadRequest, Text: err.Error()})
 			return
 		}
-		s.mu.Lock()
-		req.Number = len(s.requests)
-		s.requests = append(s.requests, req)
-		s.mu.Unlock()
-
-		reply := s.script(req).complete(req.Number)
+		reply := s.reply(&req).complete(req.Number)
 		if reply.Delay > 0 {
 			select {
 			case <-time.After(reply.Delay):
@@ -154,6 +153,27 @@ func (s *Server) answer(format Format, read func(*Request) error, write func(Req
 			write(req, reply).whole(w, reply)
 		}
 	}
+}
+
+func (s *Server) reply(req *Request) Reply {
+	s.mu.Lock()
+	if req.Header.Get("User-Agent") == "ork-probe" {
+		defer s.mu.Unlock()
+		return s.trouble
+	}
+	req.Number = len(s.requests)
+	s.requests = append(s.requests, *req)
+	s.mu.Unlock()
+
+	reply := s.script(*req)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if reply.Provoked {
+		s.trouble = Reply{}
+	} else if reply.Status != 0 || reply.Fail || reply.Delay > 0 {
+		s.trouble = reply
+	}
+	return reply
 }
 
 // complete fills in what a script left out.

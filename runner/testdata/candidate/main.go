@@ -46,6 +46,8 @@ func main() {
 		c, _ := net.Dial("tcp", strings.TrimPrefix(os.Getenv("HTTPS_PROXY"), "http://"))
 		fmt.Fprintf(c, "CONNECT %s HTTP/1.1\r\nHost: %[1]s\r\n\r\nGET / HTTP/1.0\r\n\r\n", arg)
 		io.Copy(os.Stdout, c)
+	case "ask": // a model, and print the status and what it says
+		ask(arg)
 	case "memfd":
 		_, err := unix.MemfdCreate("", 0)
 		fmt.Println(err == nil)
@@ -60,6 +62,18 @@ func main() {
 	case "escalate":
 		escalate()
 	}
+}
+
+// ask does without net/http, which would make the program several times as large.
+func ask(words string) {
+	address := strings.Split(os.Getenv("OPENAI_BASE_URL"), "/")[2]
+	body := fmt.Sprintf(`{"model":"small","max_tokens":1000,"messages":[{"role":"user","content":%q}]}`, words)
+	c, _ := net.Dial("tcp", address)
+	fmt.Fprintf(c, "POST /v1/chat/completions HTTP/1.0\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s", os.Getenv("OPENAI_API_KEY"), len(body), body)
+	answer, _ := io.ReadAll(c)
+	_, said, _ := strings.Cut(string(answer), `"content":"`)
+	said, _, _ = strings.Cut(said, `"`)
+	fmt.Println(strings.Fields(string(answer))[1], said)
 }
 
 // escalate prints each thing that should have failed and did not.

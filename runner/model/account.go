@@ -1,0 +1,131 @@
+package model
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"ork/recipes/plan"
+)
+
+// Statement is what a box's calls came to over some time.
+type Statement struct {
+	// Usage leaves out calls that the provider broke, which only the job pays for.
+	Usage plan.Usage
+	// Waited is how long calls were held up by a provider that was busy or down.
+	Waited time.Duration
+	// Capped is set if a call was refused for the box's own cap, and Starved if
+	// one was refused for the job's allowance.
+	Capped, Starved bool
+}
+
+// Outage is a failure of a provider's. It says nothing about the code in a box.
+type Outage struct{ Model, Cause string }
+
+func (o *Outage) Error() string {
+	return fmt.Sprintf("the provider of %s failed: %s", o.Model, o.Cause)
+}
+
+// account keeps the books of one box.
+type account struct {
+	usd float64
+	job *Allowance
+
+	mu      sync.Mutex
+	spent   float64
+	open    Statement // since the last was drawn
+	waiting int       // calls
+	since   time.Time // up to which their wait is in open
+	failed  map[string]failed
+}
+
+// failed is a model's latest failure that nothing has made good.
+type failed struct {
+	cause string
+	at    time.Time
+}
+
+// Draw returns what has happened since it was last called.
+func (a *account) Draw() Statement {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.clock()
+	drawn := a.open
+	a.open = Statement{}
+	return drawn
+}
+
+// Outage returns an *Outage if a provider failed, and no later call to that model worked.
+func (a *account) Outage() error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if len(a.failed) == 0 {
+		return nil
+	}
+	model := slices.Min(slices.Collect(maps.Keys(a.failed)))
+	return &Outage{model, a.failed[model].cause}
+}
+
+// admit refuses a call once the money is spent. What a call costs is known only
+// when it ends, so those in flight can pass a cap.
+func (a *account) admit() *refusal {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	switch {
+	case a.spent >= a.usd-rounding:
+		a.open.Capped = true
+		return refuse(http.StatusPaymentRequired, "the cap of %s on models is spent", plan.Dollars(a.usd))
+	case a.job.Spent():
+		a.open.Starved = true
+		return refuse(http.StatusPaymentRequired, "the job's allowance for models is spent")
+	}
+	return nil
+}
+
+func (a *account) charge(u plan.Usage) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.spent, a.open.Usage = a.spent+u.USD, a.open.Usage.Plus(u)
+	a.job.charge(u)
+}
+
+func (a *account) noteFailure(model, cause string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.failed[model] = failed{cause, time.Now()}
+}
+
+// noteSuccess makes good what failed before the call began.
+func (a *account) noteSuccess(model string, began time.Time) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !began.Before(a.failed[model].at) {
+		delete(a.failed, model)
+	}
+}
+
+func (a *account) failing(model string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	_, is := a.failed[model]
+	return is
+}
+
+// addWaiting counts calls that begin, or cease, to wait. Waits that overlap count once.
+func (a *account) addWaiting(calls int) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.clock()
+	a.waiting += calls
+}
+
+func (a *account) clock() {
+	now := time.Now()
+	if a.waiting > 0 {
+		a.open.Waited += now.Sub(a.since)
+	}
+	a.since = now
+}
