@@ -44,6 +44,7 @@ type Basis struct {
 	USDKey       string // the key or flag that sets Budget.USD
 	Seconds, USD Rate
 	Noise        power.Noise
+	AdviceUSD    float64
 }
 
 // Of estimates the experiment's verdict, as if its sides differed. It runs and
@@ -85,6 +86,9 @@ func BasisOf(ctx context.Context, m *measure.Measurer, view *ledger.View, e *mea
 	default:
 		b.USD = Rate{pair.USD / 2, Measured}
 	}
+	if b.AdviceUSD, err = e.AdviceUSD(); err != nil {
+		return Basis{}, err
+	}
 	b.Noise, err = knownNoise(view, e)
 	return b, err
 }
@@ -113,6 +117,8 @@ type Verdict struct {
 	// Seconds and USD are those of one trial. If one is a bound, so are the costs.
 	Seconds Rate `json:"trial_seconds"`
 	USD     Rate `json:"trial_usd"`
+	// AdviceUSD caps a model's advice, which comes on top of those costs.
+	AdviceUSD float64 `json:"advice_usd,omitempty"`
 	// Stop is the cap that sets Most. It is nil if the gate gives up first.
 	Stop *Cap `json:"stop"`
 	// Risks are caps that may come sooner, at a time or price that is not yet known.
@@ -200,7 +206,7 @@ func (b Basis) Verdict() Verdict {
 	claim, _ := power.Lead(b.Design)
 	v := Verdict{
 		Goal: b.Goal, Cases: b.Design.Cases, Metric: claim.Metric, Claim: claim.Aim, Bar: claim.Bar, Absolute: claim.Absolute,
-		Fewest: b.capped(o.Fewest), Typical: b.capped(o.Typical), Most: b.capped(o.Most), Seconds: b.Seconds, USD: b.USD,
+		Fewest: b.capped(o.Fewest), Typical: b.capped(o.Typical), Most: b.capped(o.Most), Seconds: b.Seconds, USD: b.USD, AdviceUSD: b.AdviceUSD,
 		Possible: o.Possible, Unchanged: o.Unchanged, Smallest: o.Smallest, Help: []Help{},
 		exact: o.Smallest != nil && *o.Smallest == claim.Margin, largest: o.Largest, atLargest: o.AtLargest,
 	}

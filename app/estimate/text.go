@@ -31,7 +31,7 @@ func (v Verdict) Text() string {
 	for _, section := range []struct {
 		label string
 		lines []string
-	}{{"Cap", v.stops()}, {"Shows", []string{v.Shows()}}, {"Would help", v.Helps()}, {"Assumes", v.Assumes}} {
+	}{{"Cap", append(v.stops(), v.advice()...)}, {"Shows", []string{v.Shows()}}, {"Would help", v.Helps()}, {"Assumes", v.Assumes}} {
 		for _, line := range section.lines {
 			fmt.Fprintf(&b, "  %s: %s\n", section.label, line)
 		}
@@ -45,7 +45,14 @@ func (v Verdict) Line() string {
 	if v.USD.Source == Bound {
 		cost = fmt.Sprintf("an unknown sum for typically %s, and at most %s", report.Count(v.Typical.Trials, "trial"), plan.Dollars(v.Most.USD))
 	}
-	return fmt.Sprintf("%s: a verdict costs %s. %s", report.Line(v.Goal), cost, v.Shows())
+	return fmt.Sprintf("%s: a verdict costs %s. %s", report.Line(v.Goal), cost, strings.Join(append(v.advice(), v.Shows()), " "))
+}
+
+func (v Verdict) advice() []string {
+	if v.AdviceUSD == 0 {
+		return nil
+	}
+	return []string{"A model's advice adds up to " + plan.Dollars(v.AdviceUSD) + " (`advice_usd`)."}
 }
 
 // Time words seconds that were worked out from the rate.

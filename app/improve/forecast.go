@@ -70,6 +70,9 @@ func (im *Improver) Forecast(ctx context.Context, goal string) (Forecast, error)
 	if err == nil {
 		f.Verdict, err = estimate.Of(ctx, im.Measurer, view, s.gateExperiment())
 	}
+	if f.MostUSD += f.Verdict.AdviceUSD; proposer.Tune == nil {
+		f.MostUSD += f.Verdict.AdviceUSD
+	}
 	return f, err
 }
 

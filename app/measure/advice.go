@@ -32,6 +32,15 @@ func (e *Experiment) advice() (*Experiment, error) {
 	return e.advised, nil
 }
 
+// AdviceUSD is the most that advice on the experiment may cost, beside its own budget.
+func (e *Experiment) AdviceUSD() (float64, error) {
+	set, err := e.Rules.Cases(e.Goal)
+	if err != nil || e.Purpose != ledger.ForGate || len(e.advisable(set)) == 0 {
+		return 0, err
+	}
+	return e.Goal.Advice.USD, nil
+}
+
 // advisable picks the held-out cases that a grader has something to say of.
 func (e *Experiment) advisable(set cases.Set) []cases.Case {
 	adviser, ok := recipes.For(e.Goal).(recipes.Adviser)
