@@ -165,6 +165,9 @@ func (p *pool) Submit(_ context.Context, job runner.Job, trees tree.Set) error {
 	for _, pair := range job.Pairs {
 		got := runner.PairResult{Elapsed: time.Second / 2}
 		for i, trial := range pair {
+			if len(trial.Steps) == 0 { // as in a pair for advice
+				continue
+			}
 			var ms float64
 			var score string
 			if _, err := fmt.Sscan(trial.Steps[0].Command, &ms, &score); err != nil {

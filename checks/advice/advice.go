@@ -10,10 +10,15 @@ import (
 	"ork/checks/gate"
 )
 
+// mostBarren is how many cases in a row may bring no opinion. Answers cost money, and
+// by then the grader is likely to be down.
+const mostBarren = 3
+
 // Round tracks which cases have been asked about. It is not safe for concurrent use.
 type Round struct {
 	asked, answered []bool
 	trials, voids   int
+	barren          int // the latest cases that brought no opinion
 	stopped         bool
 }
 
@@ -26,7 +31,7 @@ func New(d gate.Design) *Round {
 func (r *Round) Next(most int) []gate.Slot {
 	var slots []gate.Slot
 	for i, asked := range r.asked {
-		if !asked && !r.stopped && len(slots) < most {
+		if !asked && !r.stopped && r.barren < mostBarren && len(slots) < most {
 			slots = append(slots, gate.Slot{Purpose: gate.InRound, Round: 1, Case: i})
 		}
 	}
@@ -36,23 +41,23 @@ func (r *Round) Next(most int) []gate.Slot {
 // Ahead is Next, since every case is known to be wanted.
 func (r *Round) Ahead(_, most int) []gate.Slot { return r.Next(most) }
 
-// Add takes the results of a prefix of the slots that Next last gave. A batch that
-// brings no opinion ends the round: answers cost money, and the grader is down.
+// Add takes the results of a prefix of the slots that Next last gave.
 func (r *Round) Add(pairs []gate.Pair) error {
 	wanted := r.Next(len(pairs))
-	barren := len(pairs) > 0
 	for i, p := range pairs {
 		if i >= len(wanted) || p.Case != wanted[i].Case {
 			return fmt.Errorf("pair %d of the batch was not asked for", i+1)
 		}
 		r.asked[p.Case], r.answered[p.Case] = true, !p.Void && p.Head.Gap == ""
-		if barren = barren && !r.answered[p.Case]; p.Void {
+		if r.barren++; r.answered[p.Case] {
+			r.barren = 0
+		}
+		if p.Void {
 			r.voids++
 		} else {
 			r.trials += 2
 		}
 	}
-	r.stopped = r.stopped || barren
 	return nil
 }
 
@@ -70,6 +75,6 @@ func (r *Round) Stop() { r.stopped = true }
 
 // Rerun goes on with the cases that have no opinion. One that has is never asked again.
 func (r *Round) Rerun() {
-	r.stopped = false
+	r.stopped, r.barren = false, 0
 	copy(r.asked, r.answered)
 }

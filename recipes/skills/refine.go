@@ -51,6 +51,10 @@ func (Recipe) Refine(goal *config.Goal, c *cases.Written) cases.Refined {
 		c.Refuse(name+" has a folder for its `input`, and only text can be sent to a model", "make it a file, or give the goal a `run` that reads the folder")
 	}
 	files := c.Files.Filter(func(path string) bool { return !slices.Contains(dropped, path) })
+	// The critic looks for a train case's `expected` in a diff.
+	if _, has := files.Find(expected); !has && len(files.Under(expected)) == 0 && len(list.Values(assert.Equals)) > 0 {
+		files = append(files, tree.Text(expected, []byte(list.Values(assert.Equals)[0])))
+	}
 	return cases.Refined{
 		Files:    tree.New(append(files, tree.Text(assert.File, list.Encode()))...),
 		Ungraded: len(list.Scored()) == 0, SelfContained: len(list.Values(assert.Command)) == 0,

@@ -216,3 +216,13 @@ func TestOnlyApprovedAssertionsThatAProgramChecksCount(t *testing.T) {
 		t.Errorf("got  %s\nwant %s", strings.Join(got, " "), want)
 	}
 }
+
+func TestAnAnswerGivenAsEqualsIsWhereTheCriticLooks(t *testing.T) {
+	set, err := heldOut(files{"c.yaml": "- {id: a, input: x, assert: {equals: the answer}}"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if f, _ := set.Heldout[0].Files.Find("expected"); f.ID != tree.Text("", []byte("the answer")).ID {
+		t.Errorf("%+v", set.Heldout[0].Files)
+	}
+}
