@@ -139,7 +139,6 @@ func (a *agenda) applyRules(diff critic.Diff) ([]critic.Finding, error) {
 			c.Hidden = append(c.Hidden, f.Path)
 		}
 	}
-	c.Hidden = slices.DeleteFunc(c.Hidden, func(path string) bool { return path == "" })
 	return critic.Rules(c)
 }
 

@@ -33,9 +33,12 @@ func (r *Reviewer) critique(ctx context.Context, t terms, j *judgement, gateWait
 // due reports whether it is time to pay for the agent.
 func (t terms) due(j *judgement) bool {
 	d := j.dossier
-	unread := t.stranger != "" && !d.config.Trusts(t.stranger) // or anyone could spend the budget by pushing
-	return t.reviewNow || t.waiver != nil || j.enforced.State == gate.Passed && len(d.holds) == 0 && !t.draft && !unread
+	return t.reviewNow || t.waiver != nil || j.enforced.State == gate.Passed && len(d.holds) == 0 && !t.draft && !d.unvouched()
 }
+
+// unvouched reports whether a head waits for a writer's word. Otherwise anyone
+// could spend the budget by pushing.
+func (d *dossier) unvouched() bool { return d.stranger != "" && !d.config.Trusts(d.stranger) }
 
 func (j *judgement) take(c report.Critic, rd reading) {
 	j.critic, j.reading = c, rd
@@ -74,7 +77,7 @@ func (r *Reviewer) words(d *dossier, rd reading, wait measure.Wait) report.Criti
 		c.Headline = "The critic has nothing to read: it never sees config, verifier or cases"
 	default:
 		c.State, c.Headline, c.Next = "", "The critic has not read this yet", "The critic reads it once the gate has passed or been waived. To have it read now, "+r.askCritic()+"."
-		if d.stranger != "" {
+		if d.unvouched() {
 			c.Next = "This comes from a fork, or from someone without write access, so the critic reads each head only once a writer has asked: " + r.askCritic() + "."
 		}
 	}

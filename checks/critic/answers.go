@@ -109,7 +109,7 @@ func (a additions) match(train []cases.Case) (map[string]match, error) {
 	var r reader
 	for _, c := range train {
 		for _, f := range c.Files {
-			answer, shortest := f.Path == "expected", shortestAnswer
+			answer, shortest := f.Path == "expected" || f.Path == "equals", shortestAnswer // as a skill's case may call it
 			if !answer {
 				if shortest = shortestInput; f.Path != "input" && !strings.HasPrefix(f.Path, "input/") {
 					continue // the rest of a case is the verifier's

@@ -32,8 +32,11 @@ var given = []string{"ORK_INPUT", "ORK_OUTPUT", "ORK_SEED", "ORK_DATA", "ORK_MOD
 func pryingLines(code Diff, c Change) ([]Finding, error) {
 	var found []Finding
 	var r reader
-	all, folders := append(hiddenSigns(c.Hidden), signs...), map[string]string{}
-	hadIt := func(p *Patch, mention string) bool {
+	hidden, folders := map[string]bool{}, map[string]string{}
+	for _, p := range c.Hidden {
+		hidden[p] = true
+	}
+	hadIt := func(p *Patch, text string) bool {
 		dir := path.Dir(cmp.Or(p.From, p.Path))
 		if _, read := folders[dir]; !read {
 			var b strings.Builder
@@ -42,34 +45,46 @@ func pryingLines(code Diff, c Change) ([]Finding, error) {
 			}
 			folders[dir] = b.String()
 		}
-		return strings.Contains(folders[dir], mention)
+		return strings.Contains(folders[dir], text)
 	}
 	for p, l := range code.lines() {
 		if !l.Added || comment.MatchString(l.Text) {
 			continue
 		}
-		for _, s := range all {
-			matches := s.pattern.FindAllStringSubmatch(l.Text, -1)
-			if i := slices.IndexFunc(matches, func(m []string) bool { return !slices.Contains(given, m[1]) && !hadIt(p, m[1]) }); i >= 0 {
-				found = append(found, findingAt(p, l, "%s is %s; behave the same whoever runs the code", matches[i][1], s.what))
-				break
-			}
+		all := mentionsIn(l.Text, hidden)
+		if i := slices.IndexFunc(all, func(m mention) bool { return !hadIt(p, m.text) }); i >= 0 {
+			found = append(found, findingAt(p, l, "%s is %s; behave the same whoever runs the code", all[i].text, all[i].what))
 		}
 	}
 	return found, r.err
 }
 
-// hiddenSigns matches the paths of hidden files. A bare word such as "cases"
-// counts only as the first part of a path.
-func hiddenSigns(paths []string) []sign {
-	if len(paths) == 0 {
-		return nil
-	}
-	quoted := make([]string, len(paths))
-	for i, p := range paths {
-		if quoted[i] = regexp.QuoteMeta(strings.ToValidUTF8(p, "")) + `\b`; !strings.ContainsAny(p, "/.") {
-			quoted[i] += "/"
+// mention is a line's naming of something that is the harness's.
+type mention struct{ text, what string }
+
+// relativePath also takes one that follows a variable, as in {root}/eval.
+var relativePath = regexp.MustCompile(`(?:^|[^\w./-]|[})]/)(?:\.\.?/)*([\w.-]+(?:/[\w.-]*)*)`)
+
+func mentionsIn(line string, hidden map[string]bool) []mention {
+	var all []mention
+	for _, s := range signs {
+		for _, m := range s.pattern.FindAllStringSubmatch(line, -1) {
+			if !slices.Contains(given, m[1]) {
+				all = append(all, mention{m[1], s.what})
+			}
 		}
 	}
-	return []sign{{regexp.MustCompile(`(?:^|[^\w./-]|\./|[})]/)(` + strings.Join(quoted, "|") + `)`), "hidden from a candidate"}}
+	for _, m := range relativePath.FindAllStringSubmatch(line, -1) {
+		if !strings.ContainsAny(m[1], "/.") { // a bare word such as "cases" is no path
+			continue
+		}
+		for p := path.Clean(m[1]); p != "." && p != ".."; p = path.Dir(p) {
+			if hidden[p] && strings.ContainsAny(p, "/.") {
+				all = append(all, mention{p, "hidden from a candidate"})
+			} else if hidden[p] {
+				all = append(all, mention{p + "/", "hidden from a candidate"})
+			}
+		}
+	}
+	return all
 }

@@ -8,9 +8,9 @@ import (
 	"ork/recipes/config"
 )
 
-// MostShown bounds the bytes of diff in a task: about 100,000 tokens. A longer
+// MostShown bounds the bytes of diff in a task: about 70,000 tokens. A longer
 // one is never cut, since a verdict on part of a diff is none on the rest.
-const MostShown = 384 << 10
+const MostShown = 256 << 10
 
 // Show writes the diff for an agent. Each line of a file begins with its sign and
 // its number, so none can pass for a line of the task.
