@@ -1,6 +1,7 @@
 package power
 
 import (
+	"math"
 	"slices"
 
 	"ork/checks/gate"
@@ -13,8 +14,8 @@ type Need struct {
 	Trials int     // the cap that allows it
 }
 
-// Needs returns what it would take to see the next two round effects below the
-// smallest that an outlook sees. It has fewer if they are out of all reach.
+// Needs returns what it would take to see up to two round effects below the
+// smallest that an outlook sees. It leaves out those beyond all reach.
 func Needs(s Setup, o Outlook) []Need {
 	claim, has := Lead(s.Design)
 	if !has || s.Design.Validate() != nil {
@@ -27,15 +28,8 @@ func Needs(s Setup, o Outlook) []Need {
 		s.Cap = 0
 		return []Need{{Effect: claim.Margin, Cases: s.Design.Cases, Trials: newWorld(s).attempt(0, flawless).trials}}
 	}
-	below := newWorld(s).widest(claim)
-	if o.Smallest != nil {
-		below = 0.8 * *o.Smallest // anything nearer is no help
-	}
 	var needs []Need
-	for _, size := range []float64{0.5, 0.3, 0.2, 0.15, 0.1, 0.05, 0.03, 0.02, 0.01} {
-		if size >= below-1e-9 || size <= claim.Margin {
-			continue
-		}
+	for _, size := range targets(claim.Margin, newWorld(s).widest(claim), o.Smallest) {
 		need, reached := needFor(s, claim, size)
 		if !reached {
 			break
@@ -48,6 +42,22 @@ func Needs(s Setup, o Outlook) []Need {
 		}
 	}
 	return needs
+}
+
+// targets lists the sizes of effect that would be a real step down from the smallest
+// that is seen, or from the widest if none is.
+func targets(margin, widest float64, smallest *float64) []float64 {
+	below := widest
+	if smallest != nil {
+		below = 0.8 * *smallest
+	}
+	sizes := slices.DeleteFunc([]float64{0.5, 0.3, 0.2, 0.15, 0.1, 0.05, 0.03, 0.02, 0.01}, func(size float64) bool {
+		return size >= below-1e-9 || size <= margin
+	})
+	if len(sizes) == 0 && smallest != nil && *smallest-margin >= 0.02 {
+		return []float64{math.Round(100*(margin+*smallest)/2) / 100}
+	}
+	return sizes
 }
 
 // needFor lifts the cap, and adds cases only if that is not enough.

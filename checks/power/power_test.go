@@ -97,6 +97,7 @@ func TestWhatIsNeededSuffices(t *testing.T) {
 		"a cap":                 setup(10, 24, score(gate.Improve, gate.NoisyScore, 0)),
 		"deterministic cases":   setup(5, 0, score(gate.Improve, gate.FixedScore, 0)),
 		"the same, and a guard": setup(5, 0, score(gate.Improve, gate.FixedScore, 0), gate.Claim{Metric: "memory", Aim: gate.Guard, Kind: gate.Noisy, Margin: 0.2, Bar: 20}),
+		"a wide margin":         setup(1, 0, gate.Claim{Metric: "wall", Aim: gate.Improve, Kind: gate.Noisy, Margin: 0.2, Bar: 20}),
 		"noisy times":           setup(1, 0, wall()),
 	} {
 		needs := power.Needs(s, power.Foresee(s))
