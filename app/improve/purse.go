@@ -41,9 +41,9 @@ func (ns *nodes) typicalUSD() float64 {
 // halfway, so it gets up to three; but never so much that one node which runs
 // away, or is lost, leaves nothing to measure it with or for those that follow.
 func (ns *nodes) share(number int) float64 {
-	steps := max(1, ns.settings(ns.goal.Proposer).Steps-number+1)
-	if steps == 1 && (len(ns.goal.Runner.Models) == 0 || !searches(ns.goal.Proposer)) {
+	steps := ns.settings(ns.goal.Proposer).Steps
+	if !searches(ns.goal.Proposer) || steps == 1 && len(ns.goal.Runner.Models) == 0 {
 		return ns.left()
 	}
-	return ns.left() * min(0.5, 3/float64(steps))
+	return ns.left() * min(0.5, 3/float64(max(1, steps-number+1)))
 }
