@@ -34,6 +34,13 @@ func runImprove(ctx context.Context, r *repo, o order) (string, error) {
 			return "", err
 		case it.Request != request:
 			fmt.Fprintf(&reply, "`%s` is still open, and a goal has one iteration at a time. Wait for it, or merge or close its pull request.\n\n", it.Name())
+		default:
+			f, err := r.Improver.Forecast(ctx, goal)
+			if err != nil {
+				return "", err
+			} else if f.MostUSD > 0 {
+				fmt.Fprintf(&reply, "`%s` has begun. %s %s `/ork pause %s` stops it.\n\n", it.Name(), f.Caps(), f.Verdict.Shows(), goal)
+			}
 		}
 	}
 	return reply.String(), nil

@@ -32,8 +32,10 @@ type pool struct {
 	// proposals are the proposer's answers, in turn. A nil one is a crash.
 	proposals []files
 	// skew, if set, gives the cost that is really seen on an input.
-	skew func(cost int, input string) int
-	down bool // there is no runner
+	skew  func(cost int, input string) int
+	down  bool // there is no runner
+	width int
+	tasks []string // that proposers were given
 
 	critic reader
 }
@@ -47,7 +49,7 @@ func (p *pool) Machine(_ context.Context, needs runner.Needs) (runner.Machine, e
 	return runner.Machine{Sandbox: "bubblewrap", Accounting: "cgroup", Platform: "linux/amd64", CPU: "A CPU", CPUs: 2}, p.critic.lacks(needs)
 }
 
-func (p *pool) Width(context.Context, runner.Needs) (int, error) { return 1, nil }
+func (p *pool) Width(context.Context, runner.Needs) (int, error) { return max(p.width, 1), nil }
 
 func (p *pool) Submit(_ context.Context, job runner.Job, trees tree.Set) error {
 	p.mu.Lock()
@@ -56,7 +58,8 @@ func (p *pool) Submit(_ context.Context, job runner.Job, trees tree.Set) error {
 	if strings.HasPrefix(job.ID, "review-") {
 		result = p.critic.read(job, trees)
 	} else if job.Attempt != nil {
-		result.Attempt = p.propose()
+		mounts := job.Attempt.Boxes[0].Mounts
+		result.Attempt, p.tasks = p.propose(), append(p.tasks, textOf(trees[mounts[len(mounts)-1].Tree], "task.md"))
 	}
 	for _, pair := range job.Pairs {
 		got := runner.PairResult{Elapsed: time.Millisecond}

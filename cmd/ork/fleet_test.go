@@ -186,3 +186,16 @@ func TestFleetOverTLS(t *testing.T) {
 	m.boot()
 	a.awaitCheck(pull, "ork/gate", "failure")
 }
+
+func TestFleetsOutageHoldsASearchUntilARunnerJoins(t *testing.T) {
+	t.Parallel()
+	a := prepareApp(t, "merge: auto", "echo 50 > src/cost")
+	a.forRunners("", time.Second)
+	a.start()
+	a.Comment("writer", a.OpenIssue(), "/ork improve")
+	eventually(t, "the search to say why it waits", func() bool {
+		return a.Tip("ork-ledger") != "" && strings.Contains(a.Git("log", "-p", "ork-ledger"), "no runner that serves this repository is online")
+	})
+	newMachine(t, a.url, runnerToken)
+	a.awaitLedger("g/1: merged")
+}
