@@ -46,11 +46,11 @@ func (im *Improver) answer(ctx context.Context, p *Progress, pull forge.Pull, st
 		p.Activity = "answering the critic"
 		return wait, err
 	}
-	return wait, ns.push(ctx, pull)
+	return wait, ns.push(ctx, pull, status)
 }
 
 // push puts the answer on the pull request, if it came to anything.
-func (ns *nodes) push(ctx context.Context, pull forge.Pull) error {
+func (ns *nodes) push(ctx context.Context, pull forge.Pull, held review.Status) error {
 	usage, seconds := ns.spent()
 	if usage != ns.it.Usage || seconds != ns.it.Seconds {
 		if err := ns.update(ctx, ns.it, func(it *ledger.Iteration) { it.Usage, it.Seconds = usage, seconds }, nil); err != nil {
@@ -76,6 +76,8 @@ func (ns *nodes) push(ctx context.Context, pull forge.Pull) error {
 	if err := ns.Forge.Move(ctx, pull.Branch, pull.Head, head); err != nil {
 		return err
 	}
-	err = ns.update(ctx, ns.it, func(it *ledger.Iteration) { it.Tried = append(slices.Clip(it.Tried), n.Names...) }, nil)
+	err = ns.update(ctx, ns.it, func(it *ledger.Iteration) {
+		it.Tried, it.Superseded = append(slices.Clip(it.Tried), n.Names...), held.Review.Usage().Plus(held.CriticUsage)
+	}, nil)
 	return cmp.Or(err, forge.ErrStale)
 }

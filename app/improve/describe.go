@@ -39,11 +39,12 @@ func (im *Improver) describe(ctx context.Context, it ledger.Iteration, pull forg
 
 func cost(it ledger.Iteration, s review.Status) string {
 	text := fmt.Sprintf("**Cost:** %s of runner time to find it, and %s to measure it. ", report.Seconds(it.Seconds), report.Seconds(s.Review.Seconds()))
-	if all := it.Usage.Plus(s.Review.Usage()).Plus(s.CriticUsage); all == (plan.Usage{}) {
+	finding := it.Usage.Plus(it.Superseded)
+	if all := finding.Plus(s.Review.Usage()).Plus(s.CriticUsage); all == (plan.Usage{}) {
 		text += "No model was called."
 	} else {
 		text += fmt.Sprintf("Models cost %s, for %d tokens: %s to find it, %s to measure it and %s for the critic.",
-			all.Cost(), all.Tokens(), plan.Dollars(it.Usage.USD), plan.Dollars(s.Review.Usage().USD), plan.Dollars(s.CriticUsage.USD))
+			all.Cost(), all.Tokens(), plan.Dollars(finding.USD), plan.Dollars(s.Review.Usage().USD), plan.Dollars(s.CriticUsage.USD))
 	}
 	if it.Cut != "" {
 		text += " The search ended early: " + report.Passage(it.Cut)

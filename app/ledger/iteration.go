@@ -43,6 +43,8 @@ type Iteration struct {
 	// Baseline found the train cases that the base fails.
 	Baseline Training `json:"baseline,omitzero"`
 	Node     int      `json:"node,omitempty"` // that became the candidate
+	// Superseded is what the gate and the critic spent on that, if it was then answered.
+	Superseded plan.Usage `json:"superseded,omitzero"`
 
 	Head       string `json:"head,omitempty"`
 	Hypothesis string `json:"hypothesis,omitempty"`
