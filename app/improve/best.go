@@ -11,6 +11,7 @@ import (
 	"ork/app/measure"
 	"ork/app/review"
 	"ork/recipes/config"
+	"ork/runner/agent"
 )
 
 // BestBranch is where a goal's winners gather when iterations are staged.
@@ -62,11 +63,14 @@ func proposable(cfg *config.Config, name string) (*config.Goal, error) {
 		return nil, review.Refuse(err)
 	}
 	mistake := &config.Error{File: config.Path, Line: goal.Line}
+	unfit := agent.Check(goal.Proposer)
 	switch _, improves := goal.Improves(); {
 	case !improves:
 		mistake.Problem, mistake.Fix = "goal "+name+" only guards", "give it `edit` and a metric with `improve`"
 	case goal.Proposer.Model == "" && goal.Proposer.Command == "" && goal.Proposer.Tune == nil:
 		mistake.Problem, mistake.Fix = "goal "+name+" has no proposer", "add `proposer: {model: PROVIDER/NAME}`, `{command: ...}` or `{tune: ...}`"
+	case unfit != nil:
+		mistake.Problem, mistake.Fix = "the proposer of goal "+name+" can't be run", unfit.Error()
 	default:
 		return goal, nil
 	}
