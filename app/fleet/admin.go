@@ -25,6 +25,7 @@ type Runner struct {
 	GPUs      []runner.GPU `json:"gpus"`
 	Data      []string     `json:"data"`
 	Network   []string     `json:"network"`
+	Providers []string     `json:"providers"`
 }
 
 // Runners lists all that the database knows of, by pool and id.
@@ -42,6 +43,7 @@ func Runners(ctx context.Context, db *database.DB) ([]Runner, error) {
 		r := Runner{
 			ID: row.id, Pool: row.poolName, State: "idle", Seen: time.UnixMilli(row.seen).UTC(), Platform: m.Platform, CPUs: m.CPUs, Memory: row.offer.Memory,
 			Sandboxes: row.offer.Sandboxes(), Labels: orEmpty(m.Labels), GPUs: orEmpty(m.GPUs), Data: orEmpty(m.Data), Network: orEmpty(m.Network),
+			Providers: orEmpty(m.Providers),
 		}
 		switch {
 		case row.state == "revoked":

@@ -20,6 +20,9 @@ const maxTail = 3 * plan.TailSize
 // written to a ledger, or committed, so nothing is taken on trust but the
 // measurements themselves.
 func checkResult(job runner.Job, r runner.Result, cancelled bool) error {
+	if err := checkSpend(job, r); err != nil {
+		return err
+	}
 	broke := r.Error != "" || r.FailedBuild != nil
 	switch {
 	case r.Version != runner.Version || r.ID != job.ID:

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"ork/recipes/plan"
 	"ork/runner"
 )
 
@@ -13,11 +14,12 @@ func deal(job runner.Job) []runner.Job {
 		return []runner.Job{job}
 	}
 	var tasks []runner.Job
-	for pairs := range slices.Chunk(job.Pairs, job.Share) {
+	for pairs := range slices.Chunk(job.Pairs, shareOf(job)) {
 		task := job
 		task.Pairs = pairs
 		tasks = append(tasks, task)
 	}
+	fund(job, tasks)
 	return tasks
 }
 
@@ -67,21 +69,24 @@ type part struct {
 	ends   bool
 	spent  int64
 	result runner.Result
+	// forfeit is the allowance of a task that ran, and never said what it had spent.
+	forfeit float64
 }
 
 func (p *part) columns() []any {
-	return []any{&p.state, &p.pairs, &p.ends, &p.spent, fromJSON(&p.result)}
+	return []any{&p.state, &p.pairs, &p.ends, &p.spent, fromJSON(&p.result), &p.forfeit}
 }
 
 // gather puts a job's result together. It takes parts in order, up to the first
 // that is not whole: to go on would favour the pairs that happen to end soonest.
-// All time is counted, also that of parts that are left out.
+// All time and money is counted, also that of parts that are left out.
 func gather(id string, parts []part) runner.Result {
 	result := runner.Result{Version: runner.Version, ID: id}
 	var machines []runner.Machine
 	open := true
 	for _, p := range parts {
 		result.Elapsed += time.Duration(p.spent) * time.Microsecond
+		result.Usage = result.Usage.Plus(p.result.Usage).Plus(plan.Usage{USD: p.forfeit})
 		switch open = open && p.state != dropped; {
 		case open && p.state == lost:
 			result.Pairs = append(result.Pairs, slices.Repeat([]runner.PairResult{{Void: "lost"}}, p.pairs)...)

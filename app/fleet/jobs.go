@@ -72,8 +72,8 @@ func (j *Jobs) enqueue(ctx context.Context, job runner.Job) error {
 			key, j.repo.ID, j.repo.Name(), kind, string(encode(job.Needs)), flag(job.Background), warm, job.Allowance.Microseconds(), j.now())
 		for part, task := range deal(job) {
 			if added && err == nil {
-				err = exec(ctx, tx, "INSERT INTO fleet_tasks (id, job, part, pairs, state, longest, trees, body) VALUES ($1, $2, $3, $4, 'queued', $5, $6, $7)",
-					randomID(20), key, part, len(task.Pairs), longest(task).Milliseconds(), strings.Join(treesOf(task), " "), encode(task))
+				err = exec(ctx, tx, "INSERT INTO fleet_tasks (id, job, part, pairs, state, longest, trees, body, usd) VALUES ($1, $2, $3, $4, 'queued', $5, $6, $7, $8)",
+					randomID(20), key, part, len(task.Pairs), longest(task).Milliseconds(), strings.Join(treesOf(task), " "), encode(task), task.USD)
 			}
 		}
 		return err
@@ -104,7 +104,7 @@ func (j *Jobs) Result(ctx context.Context, id string) (runner.Result, runner.Sta
 	} else if o.ended == 0 {
 		return runner.Result{}, runner.Pending, nil
 	}
-	parts, err := list(ctx, j.db, (*part).columns, "SELECT state, pairs, ends, spent, result FROM fleet_tasks WHERE job = $1 ORDER BY part", j.key(id))
+	parts, err := list(ctx, j.db, (*part).columns, "SELECT state, pairs, ends, spent, result, forfeit FROM fleet_tasks WHERE job = $1 ORDER BY part", j.key(id))
 	if err != nil || len(parts) == 0 || o.kind == attemptJob && parts[0].state == lost {
 		return runner.Result{}, runner.Unknown, err
 	}

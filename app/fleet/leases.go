@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"ork/recipes/plan"
 	"ork/runner"
 	"ork/runner/remote"
 )
@@ -127,6 +128,7 @@ func (f *Fleet) finish(ctx context.Context, held *tenure, report remote.Report) 
 			return nil
 		}
 		r := report.Result
+		job.charged = r.Usage
 		t.state, t.ends = done, len(r.Pairs) < t.pairs || r.FailedBuild != nil || r.Error != ""
 		return exec(ctx, job.tx, "UPDATE fleet_tasks SET result = $2 WHERE id = $1", t.id, result)
 	})
@@ -150,7 +152,7 @@ func (job *jobState) decline(t *task, why string) {
 // faultIn says how a runner has failed in a way that another try might mend.
 func faultIn(asked runner.Job, r runner.Result) string {
 	switch {
-	case asked.Attempt != nil:
+	case asked.Attempt != nil, r.Usage != plan.Usage{}: // which would spend one allowance twice
 		return ""
 	case r.FailedBuild != nil && asked.Built:
 		return "a build that works elsewhere " + r.FailedBuild.Result.Trouble()

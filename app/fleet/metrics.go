@@ -5,13 +5,15 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+
+	"ork/recipes/plan"
 )
 
 // metrics are this replica's counters, and descriptions of the fleet's gauges,
 // which every replica reads alike from the database.
 type metrics struct {
-	spend, leasesLost prometheus.Counter
-	refusals          *prometheus.CounterVec
+	spend, usd, leasesLost prometheus.Counter
+	tokens, refusals       *prometheus.CounterVec
 
 	online, busy, queued, age *prometheus.Desc
 }
@@ -19,6 +21,8 @@ type metrics struct {
 func newMetrics() metrics {
 	return metrics{
 		spend:      prometheus.NewCounter(prometheus.CounterOpts{Name: "ork_spend_seconds_total", Help: "Runners' time that jobs were charged."}),
+		usd:        prometheus.NewCounter(prometheus.CounterOpts{Name: "ork_spend_usd_total", Help: "Dollars for models that jobs were charged."}),
+		tokens:     prometheus.NewCounterVec(prometheus.CounterOpts{Name: "ork_tokens_total", Help: "Tokens that runners reported, by kind."}, []string{"kind"}),
 		leasesLost: prometheus.NewCounter(prometheus.CounterOpts{Name: "ork_leases_lost_total", Help: "Leases whose runner died, froze or was revoked."}),
 		refusals: prometheus.NewCounterVec(
 			prometheus.CounterOpts{Name: "ork_runner_refusals_total", Help: "Calls from runners that were refused, by cause."}, []string{"code"}),
@@ -29,11 +33,20 @@ func newMetrics() metrics {
 	}
 }
 
+func (m metrics) count(u plan.Usage) {
+	m.usd.Add(u.USD)
+	for kind, n := range map[string]int64{"input": u.Input, "cache_read": u.CacheRead, "cache_write": u.CacheWrite, "output": u.Output} {
+		m.tokens.WithLabelValues(kind).Add(float64(n))
+	}
+}
+
 // Collector gives the fleet's metrics. While the database is down it has no gauges.
 func (f *Fleet) Collector() prometheus.Collector {
 	return prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
 		m := f.metrics
 		m.spend.Collect(out)
+		m.usd.Collect(out)
+		m.tokens.Collect(out)
 		m.leasesLost.Collect(out)
 		m.refusals.Collect(out)
 

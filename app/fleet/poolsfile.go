@@ -14,6 +14,7 @@ import (
 
 	"ork/recipes/plan"
 	"ork/recipes/textfile"
+	"ork/runner/model"
 )
 
 const (
@@ -152,9 +153,10 @@ func (r *poolsReader) pool(f textfile.Field) Pool {
 	if !validName.MatchString(f.Key) || f.Key == BuiltIn || f.Key == Default {
 		r.refuse(f, textfile.Quote(f.Key)+" cannot name a pool", "use letters, digits, dots and dashes; `default` and `built-in` are taken")
 	}
-	keys := r.keys(f, "token_env", "token_file", "repositories", "data", "network", "actions")
+	keys := r.keys(f, "token_env", "token_file", "repositories", "data", "network", "providers", "actions")
 	p := Pool{
 		Name: f.Key, Repositories: r.words(keys["repositories"]), Data: r.words(keys["data"]), Network: r.words(keys["network"]),
+		Providers: r.words(keys["providers"]),
 	}
 	p.Tokens, p.TokenFile = r.tokens(f, keys["token_env"], keys["token_file"])
 	if p.Repositories != nil && len(keys["repositories"].Value.Items) == 0 && keys["repositories"].Value.Kind == textfile.List {
@@ -169,6 +171,11 @@ func (r *poolsReader) pool(f textfile.Field) Pool {
 		var ok bool
 		if p.Network[i], ok = plan.ParseHost(text); !ok {
 			r.refuse(keys["network"], textfile.Quote(text)+" is not a host", "write HOST or HOST:PORT, with no scheme, path or wildcard")
+		}
+	}
+	for _, name := range p.Providers {
+		if !slices.Contains(model.Names(), name) {
+			r.refuse(keys["providers"], textfile.Quote(name)+" is not a provider", "write "+strings.Join(model.Names(), " or "))
 		}
 	}
 	if actions := keys["actions"]; actions.Value != nil {

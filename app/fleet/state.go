@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"ork/recipes/plan"
 )
 
 // The states of a task.
@@ -30,6 +32,7 @@ type jobState struct {
 	problem   string
 	ended     int64
 	tasks     []*task
+	charged   plan.Usage // by this transaction
 }
 
 type task struct {
@@ -37,10 +40,11 @@ type task struct {
 	pairs, attempt, failed int
 	began, expires, spent  int64
 	cancel, ends           bool
+	usd, forfeit           float64 // its allowance, and as in part
 }
 
 func (t *task) columns() []any {
-	return []any{&t.id, &t.state, &t.runner, &t.pairs, &t.attempt, &t.failed, &t.began, &t.expires, &t.spent, &t.cancel, &t.ends}
+	return []any{&t.id, &t.state, &t.runner, &t.pairs, &t.attempt, &t.failed, &t.began, &t.expires, &t.spent, &t.cancel, &t.ends, &t.usd, &t.forfeit}
 }
 
 func (t *task) open() bool { return t.state == queued || t.state == leased }
@@ -58,7 +62,7 @@ func (f *Fleet) change(ctx context.Context, key string, edit func(*jobState) err
 			return err
 		}
 		before, err = list(ctx, tx, (*task).columns,
-			"SELECT id, state, runner, pairs, attempt, failed, began, expires, spent, cancel, ends FROM fleet_tasks WHERE job = $1 ORDER BY part", key)
+			"SELECT id, state, runner, pairs, attempt, failed, began, expires, spent, cancel, ends, usd, forfeit FROM fleet_tasks WHERE job = $1 ORDER BY part", key)
 		if err != nil {
 			return err
 		}
@@ -86,8 +90,8 @@ func (job *jobState) write(ctx context.Context, before []task, itself bool) erro
 		if *t == before[i] {
 			continue
 		}
-		err := exec(ctx, job.tx, `UPDATE fleet_tasks SET state = $2, runner = $3, attempt = $4, failed = $5, began = $6, expires = $7, spent = $8, cancel = $9, ends = $10
-			WHERE id = $1`, t.id, t.state, t.runner, t.attempt, t.failed, t.began, t.expires, t.spent, flag(t.cancel), flag(t.ends))
+		err := exec(ctx, job.tx, `UPDATE fleet_tasks SET state = $2, runner = $3, attempt = $4, failed = $5, began = $6, expires = $7, spent = $8, cancel = $9, ends = $10,
+			forfeit = $11 WHERE id = $1`, t.id, t.state, t.runner, t.attempt, t.failed, t.began, t.expires, t.spent, flag(t.cancel), flag(t.ends), t.forfeit)
 		if err != nil {
 			return err
 		}
@@ -107,6 +111,7 @@ func (f *Fleet) announce(ctx context.Context, job *jobState, before []task) {
 		news = news || t.cancel != before[i].cancel
 		f.metrics.spend.Add(float64(t.spent-before[i].spent) / 1e6)
 	}
+	f.metrics.count(job.charged)
 	if requeued {
 		f.tell(ctx, newWork)
 	}
@@ -145,18 +150,20 @@ func (job *jobState) stopFrom(part int) {
 
 // interrupt ends a lease that will bring no result. The task is charged for the
 // time that it is known to have run, and if the runner is to blame, for no less
-// than its part of the allowance.
+// than its part of the allowance. It may have spent all of its dollars, so it
+// forfeits them, and is not run again.
 func (f *Fleet) interrupt(job *jobState, t *task, blame bool) {
 	ran := max(0, time.Duration(t.expires-t.began)*time.Millisecond-f.opts.Lease).Microseconds()
 	if blame {
 		ran = max(ran, job.allowance/int64(len(job.tasks)))
 		t.failed++
 	}
-	t.spent += ran
+	t.spent, t.forfeit = t.spent+ran, t.usd
+	job.charged.USD += t.usd
 	switch {
 	case t.cancel:
 		t.state = dropped
-	case job.kind == attemptJob || t.failed >= mostFailures:
+	case job.kind == attemptJob || t.usd > 0 || t.failed >= mostFailures:
 		t.state = lost
 	default:
 		t.state = queued

@@ -95,9 +95,14 @@ CREATE TABLE fleet_summons (
 	problem TEXT NOT NULL
 );`
 
+// version2 gives tasks their dollars.
+const version2 = `
+ALTER TABLE fleet_tasks ADD COLUMN usd DOUBLE PRECISION NOT NULL DEFAULT 0;
+ALTER TABLE fleet_tasks ADD COLUMN forfeit DOUBLE PRECISION NOT NULL DEFAULT 0;`
+
 // Migrate brings the fleet's tables up to date.
 func Migrate(ctx context.Context, db *database.DB) error {
-	if err := db.Migrate(ctx, "fleet", []string{version1}); err != nil {
+	if err := db.Migrate(ctx, "fleet", []string{version1, version2}); err != nil {
 		return fmt.Errorf("preparing the fleet's tables: %w", err)
 	}
 	return nil

@@ -143,7 +143,7 @@ func (h held) report(ctx context.Context, report Report) error {
 	err := send(report)
 	if report.Result != nil && (refusedWith(err, TooLarge) || refusedWith(err, Malformed)) {
 		refused := failure(report.Result.ID, "its result was refused: "+err.Error())
-		refused.Result.Elapsed = report.Result.Elapsed
+		refused.Result.Elapsed, refused.Result.Usage = report.Result.Elapsed, report.Result.Usage
 		return errors.Join(err, send(refused))
 	}
 	return err
