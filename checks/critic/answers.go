@@ -100,36 +100,42 @@ func copiedCases(code Diff, c Change) ([]Finding, error) {
 // match returns, by their words, the matches that only one case has.
 func (a additions) match(train []cases.Case) (map[string]match, error) {
 	matches := map[string]match{}
-	note := func(m match) {
-		if first, seen := matches[m.words]; seen {
-			m.common, m.answer = first.common || first.id != m.id, first.answer || m.answer
-		}
-		matches[m.words] = m
-	}
 	var r reader
 	for _, c := range train {
 		for _, f := range c.Files {
-			answer, shortest := f.Path == "expected" || f.Path == "equals", shortestAnswer // as a skill's case may call it
-			if !answer {
-				if shortest = shortestInput; f.Path != "input" && !strings.HasPrefix(f.Path, "input/") {
-					continue // the rest of a case is the verifier's
-				}
+			answer := f.Path == "expected" || f.Path == "equals" // as a skill's case may call it
+			if !answer && f.Path != "input" && !strings.HasPrefix(f.Path, "input/") {
+				continue // the rest of a case is the verifier's
 			}
-			words := wordsOf(r.text(f))
-			if len(words) > shortest && len(words) <= passageSize {
-				if at := indexWords(a.words, words); at >= 0 {
-					note(match{words: words, offset: at, id: c.ID, answer: answer})
-				}
-			}
-			for _, passage := range passages(words) {
-				if at, found := a.passages[passage]; found {
-					note(match{words: a.words[at : at+len(passage)], offset: at, id: c.ID, answer: answer})
-				}
+			for _, m := range a.find(wordsOf(r.text(f)), answer) {
+				first, seen := matches[m.words]
+				m.id, m.answer, m.common = c.ID, answer || first.answer, first.common || seen && first.id != c.ID
+				matches[m.words] = m
 			}
 		}
 	}
 	maps.DeleteFunc(matches, func(_ string, m match) bool { return m.common })
 	return matches, r.err
+}
+
+// find looks for a short text as a whole, and for each passage of a long one.
+func (a additions) find(words string, answer bool) []match {
+	shortest := shortestInput
+	if answer {
+		shortest = shortestAnswer
+	}
+	var found []match
+	if len(words) > shortest && len(words) <= passageSize {
+		if at := indexWords(a.words, words); at >= 0 {
+			found = append(found, match{words: words, offset: at})
+		}
+	}
+	for _, passage := range passages(words) {
+		if at, has := a.passages[passage]; has {
+			found = append(found, match{words: a.words[at : at+len(passage)], offset: at})
+		}
+	}
+	return found
 }
 
 // dropKnown drops the matches that the base has already.

@@ -31,3 +31,14 @@ func TestAReviewIsPostedOnce(t *testing.T) {
 		{Number: 1, Author: githubtest.Bot, Head: p.Head, Body: "<!-- ork:review two -->\nHeld."},
 	})
 }
+
+func TestAWorkflowKnowsItsOwnReview(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.remote.Uninstall()
+	for range 2 {
+		w.startJob()
+		check(t, w.Review(t.Context(), w.propose(), forge.Review{Key: "one", Body: "Held."}))
+	}
+	equal(t, "reviews", len(w.remote.Reviews(1)), 1)
+}
