@@ -34,7 +34,8 @@ func Answer(ctx context.Context, model *chat.Model, skill string, input io.Reade
 }
 
 // Skill joins the text files that patterns match: in the order of the patterns, and
-// then of the paths. A skill's folder may also hold pictures and programs.
+// then of the paths. A skill's folder may also hold pictures and programs. There may be
+// no file at all: a change that adds a skill is measured against having none.
 func Skill(files fs.FS, patterns []string) (string, error) {
 	var paths, texts []string
 	for _, pattern := range patterns {
@@ -54,9 +55,6 @@ func Skill(files fs.FS, patterns []string) (string, error) {
 			}
 		}
 	}
-	if len(texts) == 0 {
-		return "", fmt.Errorf("no text file matches %s, so there is no skill to send", strings.Join(patterns, ", "))
-	}
 	return strings.Join(texts, "\n\n"), nil
 }
 
@@ -72,7 +70,7 @@ func matching(files fs.FS, pattern string) ([]string, error) {
 		}
 		return err
 	})
-	if errors.Is(err, fs.ErrNotExist) { // a change may remove one file of several
+	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
 	return paths, err

@@ -23,10 +23,11 @@ func TestSkillJoinsTextFilesInOrder(t *testing.T) {
 	if got, err := Skill(files, []string{"s/[x]", "gone.md", "s/*.md", "AGENTS.md", "s/y.md"}); err != nil || got != "skill\n\nmore\n\ny\n\nrules" {
 		t.Errorf("%q, %v", got, err)
 	}
-	for _, pattern := range []string{"gone.md", "s/[x]/logo.png"} {
-		if got, err := Skill(files, []string{pattern}); err == nil {
-			t.Errorf("%s gave %q", pattern, got)
-		}
+	if got, err := Skill(files, []string{"not/yet/**"}); err != nil || got != "" {
+		t.Errorf("a base with no skill gave %q, %v", got, err)
+	}
+	if got, err := Skill(files, []string{"s/[x]/logo.png"}); err == nil {
+		t.Errorf("a picture that was named gave %q", got)
 	}
 }
 
