@@ -168,7 +168,7 @@ func TestAskingAgainRetriesAFault(t *testing.T) {
 		l.calibrate(runs(3), gate.Unmeasured, gate.NoRunner, "out of disk")
 	}
 	l.broken = false
-	l.calibrate(runs(3), gate.Passed, gate.Sound, "0 of 3 promoted")
+	l.calibrate(runs(3), gate.Passed, gate.Sound, "0 of 3 promoted", "sees too little", "more held-out cases")
 }
 
 func TestARequestWhoseBaseIsGoneEnds(t *testing.T) {

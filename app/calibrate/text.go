@@ -155,6 +155,8 @@ func (r Report) footer() string {
 // where they are, as an order.
 func (r *Report) Advise(again string) {
 	switch {
+	case r.State == gate.Passed && r.Sees.Metric != "" && r.Sees.Smallest == nil:
+		r.Next = "The gate is sound, but sees too little to be of much use. Give it the budget or the cases that this report names."
 	case r.State == gate.Passed:
 		r.Next = "Nothing needs mending. To narrow the interval, " + again + ": it adds to the same evidence."
 	case r.Reason == Blind && r.request.Degraded != "":

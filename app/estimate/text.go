@@ -116,9 +116,9 @@ func (v Verdict) Shows() string {
 	case v.Metric == "":
 		return it + " checks only that the head is as right as the base."
 	case v.Claim == gate.Improve && v.Smallest == nil && v.baseScore != nil:
-		return fmt.Sprintf("The base scores %.2f, and even a perfect score would pass %s.", *v.baseScore, seldom(v.atLargest))
+		return fmt.Sprintf("The base scores %.2f, and even a perfect score would %s.", *v.baseScore, seldom("pass", v.atLargest))
 	case v.Claim == gate.Improve && v.Smallest == nil:
-		return fmt.Sprintf("It can show next to nothing: even a gain in %s of %s would pass %s.", v.Metric, v.Size(v.largest), seldom(v.atLargest))
+		return fmt.Sprintf("It can show next to nothing: even a gain in %s of %s would %s.", v.Metric, v.Size(v.largest), seldom("pass", v.atLargest))
 	case v.Claim == gate.Improve && v.exact:
 		return fmt.Sprintf("%s passes any gain in %s of more than %s.", it, v.Metric, v.Size(*v.Smallest))
 	case v.Claim == gate.Improve:
@@ -127,7 +127,7 @@ func (v Verdict) Shows() string {
 	harmless := fmt.Sprintf("%s passes a harmless change %s of the time", it, percent(v.Unchanged))
 	switch {
 	case v.Smallest == nil:
-		return fmt.Sprintf("%s, and fails even a loss in %s of %s %s.", harmless, v.Metric, v.Size(v.largest), seldom(v.atLargest))
+		return fmt.Sprintf("%s, and even a loss in %s of %s would %s.", harmless, v.Metric, v.Size(v.largest), seldom("fail", v.atLargest))
 	case v.exact:
 		return fmt.Sprintf("%s, and fails any loss in %s of more than %s.", harmless, v.Metric, v.Size(*v.Smallest))
 	default:
@@ -172,11 +172,11 @@ func (v Verdict) Size(effect float64) string {
 	return percent(effect)
 }
 
-func seldom(chance float64) string {
+func seldom(verb string, chance float64) string {
 	if chance < 0.01 {
-		return "hardly ever"
+		return "hardly ever " + verb
 	}
-	return "only " + percent(chance) + " of the time"
+	return verb + " only " + percent(chance) + " of the time"
 }
 
 func percent(x float64) string {
