@@ -27,3 +27,6 @@ jobs:
           server: ${{ vars.ORK_SERVER }}
           token: ${{ secrets.ORK_RUNNER_TOKEN }}
           labels: ${{ inputs.labels }}
+          # For a pool that has `providers`:
+          # anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
+          # openai-api-key: ${{ secrets.OPENAI_API_KEY }}

@@ -53,3 +53,6 @@ jobs:
           private-key: ${{ secrets.ORK_PRIVATE_KEY }}
           # For goals that have `runner: {labels: [gpu]}`:
           # labels: gpu
+          # For goals and agents that name a model:
+          # anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
+          # openai-api-key: ${{ secrets.OPENAI_API_KEY }}

@@ -186,6 +186,7 @@ func TestMain(m *testing.M) {
 	build := b.build("", b.tree("file", "built"), "mkdir -p ~/mod/v1; cp file ~/mod/v1; chmod -R a-w ~/mod")
 	p := b.script(c.Command, build)
 	p.Boxes[0].Hosts = r.opts.Hosts
+	p.Boxes[0].Ork, p.Boxes[0].Env = strings.Contains(c.Command, "$PROGRAM"), map[string]string{"PROGRAM": plan.OrkPath}
 	_ = json.NewEncoder(os.Stdout).Encode(r.Run(ctx, Job{Version: Version, Builds: []plan.Build{build}, Pairs: []Pair{{p, p}}}, b.trees))
 }
 
@@ -288,9 +289,10 @@ func TestAnOrdinaryUser(t *testing.T) {
 			}
 			c := child{name, home, "", "cat ~/mod/v1/file; rm file; mkdir -p shut/in; chmod 0 shut/in shut"}
 			c.Command += `; grep -q "$(printf '0100007F:%04X' "${HTTP_PROXY##*:}")" /proc/net/tcp && echo " and served"`
+			c.Command += `; "$PROGRAM" -test.list AnOrdinaryUser`
 			_, wait := c.start(t, write(t, home, "ork", string(program)), user)
 			r := wait()
-			if len(r.Pairs) != 1 || r.Pairs[0].Outcomes[1]["run"].Stdout != "built and served\n" {
+			if len(r.Pairs) != 1 || r.Pairs[0].Outcomes[1]["run"].Stdout != "built and served\nTestAnOrdinaryUser\n" {
 				t.Errorf("got %+v", r)
 			}
 			if found := traces(t, home+"/runner")(); len(found) > 0 {

@@ -62,7 +62,7 @@ func (t *trial) bill(box, step string, result *plan.StepResult) {
 	}
 	// Work that went on during the wait still counts.
 	busy := result.CPU / time.Duration(t.spec(box).Limits.CPUs)
-	result.Wall = max(result.Wall-s.Waited, min(result.Wall, busy))
+	result.Wall = max(result.Wall-s.Waited, min(result.Wall, max(busy, time.Millisecond)))
 }
 
 // closeBooks bills the calls that ended only as their boxes stopped. It fails if

@@ -70,6 +70,7 @@ type Runner struct {
 	cpus      []int
 	cpuModel  string
 	providers *model.Providers
+	program   func() (string, error) // returns the file that boxes are shown as ork
 
 	mu        sync.Mutex
 	isolating isolating
@@ -114,6 +115,7 @@ func New(opts Options) (*Runner, error) {
 	if r.session, err = openSession(dir); err != nil {
 		return nil, fmt.Errorf("preparing the runner's folder: %w", err)
 	}
+	r.program = sync.OnceValues(func() (string, error) { return r.session.copyProgram(opts.Program) })
 	if r.cache, err = workspace.OpenCache(dir, r.session.dir, workspace.Bounds{Size: cmp.Or(opts.CacheSize, DefaultCacheSize), Age: 30 * 24 * time.Hour}); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -58,6 +59,22 @@ func (s *session) sweep() error {
 		return err
 	}
 	return workspace.Remove(s.dir)
+}
+
+// copyProgram returns a copy that a box's user may run, and Docker can mount. The
+// original may be its owner's alone, or be replaced by an upgrade.
+func (s *session) copyProgram(original string) (string, error) {
+	from, err := os.Open(original)
+	if err != nil {
+		return "", err
+	}
+	defer from.Close()
+	to, err := os.Create(filepath.Join(s.dir, "ork"))
+	if err != nil {
+		return "", err
+	}
+	_, err = io.Copy(to, from)
+	return to.Name(), errors.Join(err, to.Chmod(0o555), to.Close())
 }
 
 // close may be called twice.

@@ -160,7 +160,11 @@ func (t *trial) box(ctx context.Context, name string) (sandbox.Box, error) {
 	reachHosts(&spec, b.Hosts)
 	t.reachModels(ctx, &spec, b)
 	if b.Ork {
-		spec.Mounts = append(spec.Mounts, sandbox.Mount{At: plan.OrkPath, Folder: t.opts.Program, Large: true})
+		program, err := t.program()
+		if err != nil {
+			return nil, fmt.Errorf("copying ork's own program for the box %q: %w", name, err)
+		}
+		spec.Mounts = append(spec.Mounts, sandbox.Mount{At: plan.OrkPath, Folder: program, Large: true})
 	}
 	spec.CPUs = t.cpus[max(0, len(t.cpus)-b.Limits.CPUs):]
 	for _, m := range b.Mounts {

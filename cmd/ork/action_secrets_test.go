@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"ork/app/forge/githubtest"
+	"ork/runner/model/modeltest"
 )
 
 // lookAround fails unless the one secret that it finds is the test's decoy,
@@ -16,7 +17,7 @@ const lookAround = `found=$({
 	env
 	cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline
 	find %q /box /ork -type f -exec cat {} +
-} 2>/dev/null | grep -aoE 'gh[s]_[a-z]*|PRIVATE KE[Y]|eC1hY2Nlc3MtdG9rZW[4]' | sort -u)
+} 2>/dev/null | grep -aoE 'gh[s]_[a-z]*|sk-rea[l]|PRIVATE KE[Y]|eC1hY2Nlc3MtdG9rZW[4]' | sort -u)
 test "$found" = "gh""s_decoy" || { echo "found: $found" >&2; exit 1; }
 `
 
@@ -36,7 +37,7 @@ func testScheduledIteration(t *testing.T, credential string) {
 	w := newWorkflow(t, credential != "GITHUB_TOKEN", githubtest.Files{"README.md": ""})
 	// A sandbox shows the folders on PATH, as it would a runner under /usr.
 	shown := filepath.Join(removable(t), "bin")
-	files := costGoal("merge: auto\n    schedule: hourly\n    setup: sh look.sh", "sh look.sh && echo 50 > src/cost")
+	files := costGoal("merge: auto\n    schedule: hourly\n    setup: sh look.sh\n    runner: {models: [anthropic/small, openai/small]}", "sh look.sh && echo 50 > src/cost")
 	files["look.sh"], files["src/first"] = fmt.Sprintf(lookAround, shown), "sh look.sh || kill $PPID"
 	w.Commit("acme", githubtest.Main, "Add ork", files)
 
@@ -45,6 +46,10 @@ func testScheduledIteration(t *testing.T, credential string) {
 	run.env["PATH"] += ":" + shown
 	run.env["GITHUB_TOKEN"], run.env["ACTIONS_RUNTIME_TOKEN"] = env["GITHUB_TOKEN"], "ghs_runtime"
 	run.env["ORK_APP_ID"], run.env["ORK_PRIVATE_KEY"] = env["ORK_APP_ID"], env["ORK_PRIVATE_KEY"]
+	for _, variable := range modeltest.New(t, func(modeltest.Request) modeltest.Reply { return modeltest.Reply{} }).Env() {
+		name, value, _ := strings.Cut(variable, "=")
+		run.env[name] = value
+	}
 	if credential == "ORK_PRIVATE_KEY_FILE" {
 		run.env["ORK_PRIVATE_KEY"], run.env[credential] = "", filepath.Join(shown, "key.pem")
 		plant(t, run.env[credential], env["ORK_PRIVATE_KEY"])

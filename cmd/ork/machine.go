@@ -13,6 +13,13 @@ import (
 	"ork/runner"
 )
 
+// modelsHelp is for the commands that run jobs unattended.
+const modelsHelp = `Where jobs run, these offer models:
+
+  ANTHROPIC_API_KEY, ANTHROPIC_BASE_URL, OPENAI_API_KEY, OPENAI_BASE_URL
+  ORK_ALLOWED_MODELS    those that repositories may use, like anthropic/claude-haiku-* (default: all)
+  ORK_MODEL_PRICES      dollars for a million tokens in and out, like openai/mine=0.5/2`
+
 // machineFlags say how this machine runs trials.
 type machineFlags struct {
 	sandbox         string

@@ -35,11 +35,13 @@ func (c *call) runnerCommand() *cobra.Command {
 		Use:   "runner --server URL",
 		Short: "Run the App's jobs on this machine",
 		Long: `Join the App's fleet with the token in ORK_RUNNER_TOKEN, and run its jobs in
-sandboxes, one at a time. A runner only calls out, and holds no credential but
-its own.
+sandboxes, one at a time. A runner only calls out, and holds no credential for
+GitHub.
 
 On SIGTERM it finishes the job in hand and exits. On a second signal it gives
-that job back. It exits 2 if its token is refused or it is revoked.`,
+that job back. It exits 2 if its token is refused or it is revoked.
+
+` + modelsHelp,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return c.work(cmd.Context(), flags) },
 	}

@@ -49,7 +49,9 @@ these variables:
   ORK_OWNERS            the users and organisations to serve, with commas between
   ORK_GITHUB_URL        the API's root (default https://api.github.com)
   ORK_DATABASE_URL      postgres://..., which replicas can share (default: SQLite under --data)
-  ORK_RUNNER_TOKEN      what runners join with; while it is changed, both, with a space between`,
+  ORK_RUNNER_TOKEN      what runners join with; while it is changed, both, with a space between
+
+` + modelsHelp,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return c.serve(cmd.Context(), flags) },
 	}

@@ -20,6 +20,12 @@ inputs:
   allow-hosts:
     description: Hosts that this runner offers to goals that ask for them, as HOST[:PORT] with commas between.
     default: ""
+  anthropic-api-key:
+    description: A key for Anthropic's models, from a secret. No sandbox sees it.
+    default: ""
+  openai-api-key:
+    description: A key for OpenAI's models, or for those at OPENAI_BASE_URL, from a secret. No sandbox sees it.
+    default: ""
   cache-size:
     description: How much of builds and cases to keep between jobs, such as 40GiB.
     default: ""
@@ -58,4 +64,6 @@ runs:
         GITHUB_TOKEN: ${{ inputs.token }}
         ORK_APP_ID: ${{ inputs.app-id }}
         ORK_PRIVATE_KEY: ${{ inputs.private-key }}
+        ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key || env.ANTHROPIC_API_KEY }}
+        OPENAI_API_KEY: ${{ inputs.openai-api-key || env.OPENAI_API_KEY }}
       run: exec bash "$GITHUB_ACTION_PATH/run.sh" action --time-limit="$TIME_LIMIT"

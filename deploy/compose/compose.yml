@@ -60,6 +60,13 @@ services:
     command: [runner, --server, "http://app:8080", --allow-http, --name, compose, --data, /var/lib/ork]
     environment:
       ORK_RUNNER_TOKEN: *token
+      # For goals and agents that name a model. The App needs none of these.
+      ANTHROPIC_API_KEY: ${ANTHROPIC_API_KEY:-}
+      ANTHROPIC_BASE_URL: ${ANTHROPIC_BASE_URL:-}
+      OPENAI_API_KEY: ${OPENAI_API_KEY:-}
+      OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
+      ORK_ALLOWED_MODELS: ${ORK_ALLOWED_MODELS:-}
+      ORK_MODEL_PRICES: ${ORK_MODEL_PRICES:-}
     # What bubblewrap needs. It needs neither root nor a capability.
     security_opt:
       - no-new-privileges:true

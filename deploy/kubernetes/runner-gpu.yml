@@ -28,6 +28,8 @@ spec:
             - mount -t proc proc /mnt && exec setpriv --reuid 65532 --regid 65532 --clear-groups --inh-caps -all --no-new-privs tini -- ork "$@"
             - sh
           args: [runner, --server, "http://app.ork.svc:8080", --allow-http, --data, /var/lib/ork/data, --cache-size, 40GiB, --label, gpu]
+          envFrom:
+            - secretRef: {name: ork-models, optional: true} # providers' keys: see docs/models.md
           env:
             - name: ORK_RUNNER_TOKEN
               valueFrom: {secretKeyRef: {name: ork-runner, key: ORK_RUNNER_TOKEN}}

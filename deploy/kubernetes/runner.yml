@@ -21,6 +21,8 @@ spec:
         - name: runner
           image: ork-runner
           args: [runner, --server, "http://app.ork.svc:8080", --allow-http, --data, /var/lib/ork/data, --cache-size, 10GiB]
+          envFrom:
+            - secretRef: {name: ork-models, optional: true} # providers' keys: see docs/models.md
           env:
             - name: ORK_RUNNER_TOKEN
               valueFrom: {secretKeyRef: {name: ork-runner, key: ORK_RUNNER_TOKEN}}

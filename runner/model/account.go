@@ -44,8 +44,9 @@ type account struct {
 
 // failed is a model's latest failure that nothing has made good.
 type failed struct {
-	cause string
-	at    time.Time
+	cause  string
+	at     time.Time
+	gaveUp bool // as against a stream that had begun, and could not be tried again
 }
 
 // Draw returns what has happened since it was last called.
@@ -92,10 +93,10 @@ func (a *account) charge(u plan.Usage) {
 	a.job.charge(u)
 }
 
-func (a *account) noteFailure(model, cause string) {
+func (a *account) noteFailure(model, cause string, gaveUp bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.failed[model] = failed{cause, time.Now()}
+	a.failed[model] = failed{cause, time.Now(), gaveUp}
 }
 
 // noteSuccess makes good what failed before the call began.
@@ -107,11 +108,10 @@ func (a *account) noteSuccess(model string, began time.Time) {
 	}
 }
 
-func (a *account) failing(model string) bool {
+func (a *account) gaveUp(model string) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	_, is := a.failed[model]
-	return is
+	return a.failed[model].gaveUp
 }
 
 // addWaiting counts calls that begin, or cease, to wait. Waits that overlap count once.

@@ -48,6 +48,7 @@ func (g *Gateway) call(ctx context.Context, w http.ResponseWriter, req request) 
 	// Or else code that is about to lose could provoke an error, and have its trial voided.
 	if t.failure != nil && t.failure.doubtful && !req.free && g.healthy(req) {
 		if ctx.Err() == nil && !t.begun && t.failure.retries > 0 {
+			t.settle()
 			t = g.try(ctx, w, req) // the provider may have just recovered
 		}
 		if t.failure != nil && t.failure.doubtful {
@@ -62,8 +63,8 @@ func (g *Gateway) persist(ctx context.Context, w http.ResponseWriter, req reques
 	p, left := g.providers.patience, g.providers.patience.allWaits
 	for retried := 0; ; retried++ {
 		t := g.try(ctx, w, req)
-		// A model that is known to be failing is being retried by the box.
-		if t.failure == nil || t.begun || retried >= t.failure.retries || g.failing(req.model) || g.job.Spent() {
+		// Once the gateway has given up on a model, it is the box that is retrying.
+		if t.failure == nil || t.begun || retried >= t.failure.retries || g.gaveUp(req.model) || g.job.Spent() {
 			return t
 		}
 		wait := p.wait(t.failure, retried)

@@ -45,12 +45,13 @@ func urlVariable(provider string) string { return strings.ToUpper(provider) + "_
 // box they are a gateway's, and stay.
 func TakeEnv() func(string) string {
 	taken := map[string]string{}
-	if os.Getenv(modelsVariable) == "" {
-		for _, provider := range Names() {
-			for _, name := range []string{KeyVariable(provider), urlVariable(provider)} {
-				taken[name] = os.Getenv(name)
-				_ = os.Unsetenv(name) // which fails only on Windows
-			}
+	if os.Getenv(modelsVariable) != "" {
+		return os.Getenv
+	}
+	for _, provider := range Names() {
+		for _, name := range []string{KeyVariable(provider), urlVariable(provider)} {
+			taken[name] = os.Getenv(name)
+			_ = os.Unsetenv(name) // which fails only on Windows
 		}
 	}
 	return func(name string) string { return cmp.Or(taken[name], os.Getenv(name)) }

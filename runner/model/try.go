@@ -28,7 +28,7 @@ type try struct {
 	billable bool   // the model may have been set to work, and that is not yet charged
 	begun    bool   // the box has part of a stream
 	held     string // the event that told of the failure
-	provoked bool
+	provoked bool   // the failure is the request's doing
 }
 
 func (g *Gateway) try(box context.Context, w http.ResponseWriter, req request) *try {
@@ -44,6 +44,8 @@ func (g *Gateway) try(box context.Context, w http.ResponseWriter, req request) *
 	t.took = time.Since(t.began)
 	switch silent := time.Since(watch.heard); {
 	case err == nil:
+	case g.lifetime.Err() != nil:
+		t.failure = &failure{cause: "the job was cancelled"}
 	case ctx.Err() == nil && box.Err() == nil && watch.body == nil:
 		t.failure = p.unreachable(t.from, err)
 	case ctx.Err() == nil && box.Err() == nil:
@@ -130,7 +132,7 @@ func (t *try) conclude() *refusal {
 	t.settle()
 	f := t.failure
 	if f != nil && !t.provoked && !t.req.free {
-		t.noteFailure(t.req.model, f.cause)
+		t.noteFailure(t.req.model, f.cause, !t.begun)
 	}
 	switch {
 	case f == nil:

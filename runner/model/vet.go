@@ -57,10 +57,32 @@ func vetField(name string, value gjson.Result) error {
 		return vetContent(value, mostDepth)
 	case "tools":
 		return vetTools(value, mostDepth)
+	case "tool_choice":
+		return vetChoice(value)
 	case "context_management":
 		return members(value, func(_ string, edits gjson.Result) error { return each(edits, vetEdit) })
 	}
 	return nil
+}
+
+// vetChoice is needed since a choice can call for a provider's tool that is not listed.
+func vetChoice(choice gjson.Result) error {
+	if !choice.IsObject() {
+		return nil
+	}
+	return members(choice, func(name string, value gjson.Result) error {
+		switch {
+		case name == "tools":
+			return vetTools(value, mostDepth)
+		case name == "type" && !among(value.Str, "auto any none tool allowed_tools") && !clientTool.MatchString(value.Str):
+			return serverTool(value)
+		}
+		return nil
+	})
+}
+
+func serverTool(kind gjson.Result) error {
+	return fmt.Errorf("the tool %.50q is not allowed, as the provider would run it; turn it off", kind.String())
 }
 
 // vetEdit lets the provider trim a conversation, but not have a model sum it up,
@@ -117,7 +139,7 @@ func vetTools(tools gjson.Result, depth int) error {
 			case name != "type", clientTool.MatchString(value.String()):
 			case value.Str == "tool_search" && tool.Get("execution").Str == "client":
 			default:
-				return fmt.Errorf("the tool %.50q is not allowed, as the provider would run it; turn it off", value.String())
+				return serverTool(value)
 			}
 			return nil
 		})
