@@ -21,13 +21,13 @@ const (
 	forTheHead      = `{"rubrics": 1, "met": [0, 1], "compared": true, "preferred": [false, true]}`
 )
 
-// skill is an experiment on 8 held-out cases with these assertions, whose head scores 1.
-func (b *bench) skill(base, assertions, top string) *measure.Experiment {
+// skill is an experiment on 8 held-out cases with these assertions, whose head alone scores.
+func (b *bench) skill(assertions, top string) *measure.Experiment {
 	var table strings.Builder
 	for i := range 8 {
 		fmt.Fprintf(&table, "- {id: c%d, input: i%[1]d, %s}\n", i, assertions)
 	}
-	return b.experiment(trial{base: base, head: "100 1", files: gittest.Files{
+	return b.experiment(trial{base: "100 0", head: "100 1", files: gittest.Files{
 		"c.yaml":          table.String(),
 		".github/ork.yml": "version: 1\ngoals:\n  g: {recipe: skills, with: {files: src/a, model: a/m, grader: b/judge, compare: true}, cases: {heldout: c.yaml}}\n" + top,
 	}})
@@ -71,7 +71,7 @@ func TestNothingThatAGraderDoesReachesTheVerdict(t *testing.T) {
 	} {
 		b := newBench(t)
 		b.grade(c.usd, c.grader)
-		g := b.finish(b.skill("100 0", scoredAndRubric, c.top))
+		g := b.finish(b.skill(scoredAndRubric, c.top))
 		b.expect(g, gate.Passed, gate.Improved)
 		if first.Name == "" {
 			first = g
@@ -97,7 +97,7 @@ func TestAGoalWithOnlyRubricsIsUnmeasuredAndStillHasAdvice(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
 	b.grade(0, says(plan.StepResult{Exit: 3}))
-	e := b.skill("100 0", "rubric: kind", "")
+	e := b.skill("rubric: kind", "")
 	if g := b.finish(e); g.Advice.Cases != 0 || len(b.pool.jobs) > 2 {
 		t.Errorf("it went on paying for answers that nothing grades: %d jobs", len(b.pool.jobs))
 	}
@@ -120,7 +120,7 @@ func TestAGoalWithOnlyRubricsIsUnmeasuredAndStillHasAdvice(t *testing.T) {
 func TestAPassWaitsForItsAdviceButNotForARunnerWithTheGrader(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
-	e := b.skill("100 0", scoredAndRubric, "")
+	e := b.skill(scoredAndRubric, "")
 	b.pool.after = func(job runner.Job, _ *runner.Result) { b.pool.stuck = slices.Contains(job.Needs.Providers, "b") }
 	for !b.pool.stuck {
 		if g, wait := b.step(e); wait.Done() || g.State == gate.Passed || !g.Running {
@@ -130,7 +130,7 @@ func TestAPassWaitsForItsAdviceButNotForARunnerWithTheGrader(t *testing.T) {
 
 	b = newBench(t)
 	b.pool.after = func(runner.Job, *runner.Result) { b.pool.err = fmt.Errorf("%w has the provider b", runner.ErrNoRunner) }
-	g := b.finish(b.skill("100 0", scoredAndRubric, ""))
+	g := b.finish(b.skill(scoredAndRubric, ""))
 	if b.expect(g, gate.Passed, gate.Improved); !strings.Contains(g.Advice.Trouble, "has the provider b") {
 		t.Error(g.Text())
 	}

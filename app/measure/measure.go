@@ -112,15 +112,15 @@ func (m *Measurer) step(ctx context.Context, e *Experiment) (report.Goal, Wait, 
 		if a.verdict != nil && !m.dueAgain(a) {
 			return a.report(), Wait{}, nil
 		}
-		wait, err := m.advance(ctx, e, a)
-		if errors.Is(err, errPurseEmpty) {
+		switch wait, err := m.advance(ctx, e, a); {
+		case errors.Is(err, errPurseEmpty):
 			return a.suspended(), Wait{}, nil
-		} else if err != nil {
+		case err != nil:
 			delete(m.attempts, a.Key) // only the ledger is sure to be right now
 			if !errors.Is(err, ledger.ErrBehind) {
 				return report.Goal{}, Wait{}, err
 			}
-		} else if !wait.Done() {
+		case !wait.Done():
 			return a.report(), wait, nil
 		}
 	}

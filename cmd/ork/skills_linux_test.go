@@ -41,6 +41,25 @@ func skillModels(r modeltest.Request) modeltest.Reply {
 	return modeltest.Reply{Text: answer}
 }
 
+// skillProject has tokenSkill, and four held-out cases, of which two are questions.
+func skillProject(t *testing.T, assertions, budget string) *project {
+	var table strings.Builder
+	for i, input := range []string{"It crashes.", "It is slow.", "Is it free?", "Where is it?"} {
+		fmt.Fprintf(&table, "- {id: c%d, input: %q, %s}\n", i, input, assertions)
+	}
+	return newProject(t, gittest.Files{
+		".github/ork.yml": `
+version: 1
+goals:
+  triage:
+    recipe: skills
+    with: {files: skill.md, model: anthropic/worker, grader: openai/grader, compare: true}
+    cases: {heldout: cases.yaml}
+    budget: {` + budget + `}`,
+		"skill.md": tokenSkill, "cases.yaml": table.String(),
+	})
+}
+
 // TestNoGraderPromotesASkill is the table in docs/skills.md. With ORK_TEST_FULL set it
 // has the default budget, as there. Without, it has just enough to decide a real change.
 func TestNoGraderPromotesASkill(t *testing.T) {
@@ -66,21 +85,7 @@ func TestNoGraderPromotesASkill(t *testing.T) {
 	} {
 		t.Run(row.name, func(t *testing.T) {
 			t.Parallel()
-			var table strings.Builder
-			for i, input := range []string{"It crashes.", "It is slow.", "Is it free?", "Where is it?"} {
-				fmt.Fprintf(&table, "- {id: c%d, input: %q, %s}\n", i, input, row.assertions)
-			}
-			p := newProject(t, gittest.Files{
-				".github/ork.yml": `
-version: 1
-goals:
-  triage:
-    recipe: skills
-    with: {files: skill.md, model: anthropic/worker, grader: openai/grader, compare: true}
-    cases: {heldout: cases.yaml}
-    budget: {` + budget + `}`,
-				"skill.md": tokenSkill, "cases.yaml": table.String(),
-			})
+			p := skillProject(t, row.assertions, budget)
 			server := modeltest.New(t, skillModels)
 			p.env = server.Env()
 			p.Branch("change", gittest.Files{"skill.md": row.head})

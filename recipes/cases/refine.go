@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"path"
-	"slices"
 	"strings"
 
 	"ork/recipes/config"
@@ -36,7 +35,7 @@ type Written struct {
 	Case
 	loader *loader
 	at     place
-	cells  []cell
+	cells  map[string]*cell // of a row, by the files that they became
 }
 
 // Part is a cell of a row, or a file at the top of a case's folder.
@@ -66,10 +65,10 @@ func (c *Written) Parts() []Part {
 			continue
 		}
 		p := Part{Name: f.Path, Path: f.Path, File: c.at.file, Line: c.at.line, c: c, file: f}
-		if i := slices.IndexFunc(c.cells, func(c cell) bool { name, _ := columnName(c.column); return name == f.Path }); i < 0 {
+		if p.cell = c.cells[f.Path]; p.cell == nil {
 			p.Name, _ = columnName(strings.TrimSuffix(f.Path, path.Ext(f.Path)))
 			p.File, p.Line = c.at.file+"/"+f.Path, 1
-		} else if p.cell = &c.cells[i]; p.cell.node != nil {
+		} else if p.cell.node != nil {
 			p.Line = p.cell.node.Line
 		}
 		p.Name = strings.ReplaceAll(p.Name, "-", "_")
@@ -121,7 +120,11 @@ func (p Part) Document() *textfile.Node {
 }
 
 func (l *loader) refine(e *entry, cells []cell) {
-	written := &Written{Case: e.Case, loader: l, at: e.at, cells: cells}
+	written := &Written{Case: e.Case, loader: l, at: e.at, cells: map[string]*cell{}}
+	for i, c := range cells {
+		name, _ := columnName(c.column)
+		written.cells[name] = &cells[i]
+	}
 	for _, p := range written.Parts() {
 		if p.Name == splitColumn {
 			e.split = chosenSplit(p, e.split)

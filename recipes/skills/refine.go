@@ -1,7 +1,6 @@
 package skills
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -20,18 +19,17 @@ const (
 	expected = "expected"
 )
 
-const maxAssertions = 100
-
 // Refine gathers a case's assertions into one file, so that a mistake in them shows
 // before anything is spent, and the verifier has one form to read.
 func (Recipe) Refine(goal *config.Goal, c *cases.Written) cases.Refined {
 	var list assert.List
+	reader := &assert.Reader{Mistakes: c.Mistakes()}
 	before, drafted, dropped := c.Mistakes().Len(), false, []string{assert.File}
 	for _, part := range c.Parts() {
 		if part.Name == Draft {
 			drafted, dropped = true, append(dropped, part.Path)
 		} else {
-			list = append(list, assertionsIn(part, c.Mistakes())...)
+			list = append(list, assertionsIn(part, reader)...)
 		}
 		if part.Name == approved {
 			dropped = append(dropped, part.Path)
@@ -43,8 +41,6 @@ func (Recipe) Refine(goal *config.Goal, c *cases.Written) cases.Refined {
 	case c.Mistakes().Len() > before:
 	case len(list) == 0 && !drafted && !goal.Advice.Compare:
 		c.Refuse(name+" has no assertions", "give it `assert` or `expected`, or one of "+strings.Join(assert.Kinds(), ", "))
-	case len(list) > maxAssertions:
-		c.Refuse(fmt.Sprintf("%s has %d assertions, over the limit of %d", name, len(list), maxAssertions), "make several cases of it, or use a `command`")
 	case len(list.Values(assert.Rubric)) > 0 && goal.Advice.Grader == "":
 		c.Refuse(name+" has a `rubric`, but the goal has no model to grade it", "add `grader: PROVIDER/NAME` to the goal's `with`")
 	case !isText && strings.HasPrefix(goal.Run, self):
@@ -62,8 +58,8 @@ func (Recipe) Refine(goal *config.Goal, c *cases.Written) cases.Refined {
 }
 
 // assertionsIn reads a part, if its name says that it holds assertions.
-func assertionsIn(part cases.Part, mistakes *textfile.Mistakes) assert.List {
-	reader := assert.Reader{File: part.File, Mistakes: mistakes}
+func assertionsIn(part cases.Part, reader *assert.Reader) assert.List {
+	reader.File = part.File
 	known := append(assert.Kinds(), approved, expected)
 	switch {
 	case part.Name == approved:

@@ -159,15 +159,18 @@ func TestEveryFormOfACaseGivesTheSameAssertions(t *testing.T) {
 
 func TestMistakesInAssertionsAreRefusedByFileAndLine(t *testing.T) {
 	for assertion, want := range map[string]string{
-		"contians: x":               "there is no assertion \"contians\"; did you mean `contains`?",
-		"contains:x":                "is not an assertion",
-		"contains: #1":              "`contains` has no value",
-		"contains: {a: 1}":          "`contains` must be text",
-		"equals: [a, b]":            "`equals` is a list",
-		"regex: (?<=a)b":            "`regex` is not a regular expression",
-		`not_regex: "\bno\b"`:       "`not_regex` holds a backspace",
-		"regex: '.*'":               "`regex` matches every answer",
-		"json_schema: {type: text}": "is not a schema that ork can use (at '/type'",
+		"containz: x":         "there is no assertion \"containz\"; did you mean `contains`?",
+		"contains:x":          "is not an assertion",
+		"contains: #1":        "`contains` has no value",
+		"contains: {a: 1}":    "`contains` must be text",
+		"equals: [a, b]":      "`equals` is a list",
+		"regex: (?<=a)b":      "`regex` is not a regular expression",
+		`not_regex: "\bno\b"`: "`not_regex` holds a backspace",
+		"regex: (a|b|)+c?":    "`regex` matches every answer",
+		"json_schema: {type: number, minimum: 1e999999}": "has an exponent of 1000 or more",
+		"contains: [" + strings.Repeat("x,", 200) + "]":  "more than the limit of 100 assertions",
+		"regex: '.*'":                                 "`regex` matches every answer",
+		"json_schema: {type: text}":                   "is not a schema that ork can use (at '/type'",
 		"json_schema: {$ref: 'https://a.invalid/s'}":  "it refers to https://a.invalid/s, and ork fetches no schema",
 		"json_schema: {$ref: 'file:///no/such.json'}": "ork fetches no schema",
 		"json_schema: {label: bug}":                   "it has no `type`",
@@ -224,5 +227,17 @@ func TestAnAnswerGivenAsEqualsIsWhereTheCriticLooks(t *testing.T) {
 	}
 	if f, _ := set.Heldout[0].Files.Find("expected"); f.ID != tree.Text("", []byte("the answer")).ID {
 		t.Errorf("%+v", set.Heldout[0].Files)
+	}
+}
+
+func BenchmarkLoadingAThousandCases(b *testing.B) {
+	var table strings.Builder
+	for i := range 1000 {
+		fmt.Fprintf(&table, `{"id":"%d","input":"%[1]d","regex":"^\\d+$","json_schema":{"type":"object","required":["a"]}}`+"\n", i)
+	}
+	for b.Loop() {
+		if _, err := heldOut(files{"c.jsonl": table.String()}); err != nil {
+			b.Fatal(err)
+		}
 	}
 }

@@ -2,32 +2,34 @@ package assert
 
 import (
 	"fmt"
-	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 
 	"ork/recipes/textfile"
 )
 
-// The limits on one assertion.
+// The limits on a case's assertions. Anyone who opens a pull request can have them read.
 const (
+	maxCount   = 100
 	maxValue   = 64 << 10
 	maxPattern = 4 << 10
 )
 
-// Reader reads assertions from one file, and reports what is wrong with them.
+// Reader reads one case's assertions, and reports what is wrong with them.
 type Reader struct {
-	File     string
+	File     string // that is being read now
 	Mistakes *textfile.Mistakes
+	count    int
 }
 
-func (r Reader) refuse(line int, problem, fix string) List {
+func (r *Reader) refuse(line int, problem, fix string) List {
 	r.Mistakes.Add(&textfile.Error{File: r.File, Line: line, Problem: problem, Fix: fix})
 	return nil
 }
 
 // List reads a map from kinds to values, or a list of such maps.
-func (r Reader) List(n *textfile.Node) List {
+func (r *Reader) List(n *textfile.Node) List {
 	var list List
 	for _, item := range items(n) {
 		if item.Kind != textfile.Map && !item.Null() {
@@ -60,7 +62,7 @@ func items(n *textfile.Node) []*textfile.Node {
 }
 
 // Of reads the value of one kind. A list is one assertion for each item.
-func (r Reader) Of(kind Kind, n *textfile.Node) List {
+func (r *Reader) Of(kind Kind, n *textfile.Node) List {
 	if n.Kind == textfile.List && (kind == Equals || kind == JSONSchema) {
 		return r.refuse(n.Line, "`"+string(kind)+"` is a list", "give it one value, in quotes if it starts with [; for a choice of answers, use `regex`")
 	}
@@ -71,9 +73,13 @@ func (r Reader) Of(kind Kind, n *textfile.Node) List {
 	return list
 }
 
-func (r Reader) one(kind Kind, n *textfile.Node) List {
+func (r *Reader) one(kind Kind, n *textfile.Node) List {
 	a := Assertion{kind, n.Text}
-	switch {
+	switch r.count++; {
+	case r.count == maxCount+1:
+		return r.refuse(n.Line, fmt.Sprintf("this case has more than the limit of %d assertions", maxCount), "make several cases of it, or use a `command`")
+	case r.count > maxCount:
+		return nil
 	case n.Null() || n.Kind == textfile.Scalar && strings.TrimSpace(n.Text) == "":
 		return r.refuse(n.Line, "`"+string(kind)+"` has no value", "give it one, in quotes if it is null or starts with #, or remove it")
 	case kind == JSONSchema:
@@ -118,14 +124,30 @@ func (a Assertion) flaw() (problem, fix string) {
 }
 
 func patternFlaw(pattern string) (problem, fix string) {
-	re, err := regexp.Compile(pattern)
+	re, err := syntax.Parse(pattern, syntax.Perl) // as regexp does, but without writing out repeats
 	switch {
 	case err != nil:
 		return "is not a regular expression (" + strings.TrimPrefix(err.Error(), "error parsing regexp: ") + ")", "write it in RE2 syntax, which has no look-around"
 	case strings.ContainsRune(pattern, '\b'):
 		return "holds a backspace, which is what double quotes make of \\b", `write \\b there, or use single quotes in YAML`
-	case re.MatchString("") && re.MatchString("\x00 any\ntext \x00"):
-		return "matches every answer", "use + for *, or anchor it with ^ and $"
+	case needsNothing(re):
+		return "matches every answer", "use + for *, remove a stray |, or anchor it with ^ and $"
 	}
 	return "", ""
+}
+
+// needsNothing reports whether an expression can match no text at any place.
+func needsNothing(re *syntax.Regexp) bool {
+	switch re.Op {
+	case syntax.OpEmptyMatch, syntax.OpStar, syntax.OpQuest:
+		return true
+	case syntax.OpRepeat:
+		return re.Min == 0 || needsNothing(re.Sub[0])
+	case syntax.OpAlternate:
+		return slices.ContainsFunc(re.Sub, needsNothing)
+	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
+		return !slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return !needsNothing(sub) })
+	default:
+		return false
+	}
 }

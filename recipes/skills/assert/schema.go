@@ -15,6 +15,9 @@ type noLoader struct{}
 
 func (noLoader) Load(string) (any, error) { return nil, errors.ErrUnsupported }
 
+// hugeNumber finds one whose every digit the library would work out.
+var hugeNumber = regexp.MustCompile(`[:,\[]-?[\d.]+[eE][-+]?\d{4,}[,\]}]`)
+
 func compileSchema(text string) (*jsonschema.Schema, error) {
 	const name = "case:///schema"
 	doc, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
@@ -29,6 +32,9 @@ func compileSchema(text string) (*jsonschema.Schema, error) {
 	usual := strings.Fields("type properties required items const enum $ref allOf anyOf oneOf not if")
 	if len(keywords) > 0 && !slices.ContainsFunc(usual, func(keyword string) bool { _, has := keywords[keyword]; return has }) {
 		return nil, errors.New("it has no `type`")
+	}
+	if hugeNumber.MatchString(text) {
+		return nil, errors.New("a number in it has an exponent of 1000 or more")
 	}
 	c := jsonschema.NewCompiler()
 	c.DefaultDraft(jsonschema.Draft2020) // or else an upgrade of the library could change scores
