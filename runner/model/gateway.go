@@ -1,12 +1,12 @@
 package model
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -75,11 +75,11 @@ func (g *Gateway) serve(w http.ResponseWriter, r *http.Request) *refusal {
 	case <-r.Context().Done():
 		return nil
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, mostBytes))
-	if err != nil {
+	body := bytes.NewBuffer(make([]byte, 0, min(r.ContentLength, mostBytes)+bytes.MinRead+1))
+	if _, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, mostBytes)); err != nil {
 		return refuse(http.StatusRequestEntityTooLarge, "the request is cut short, or over %d MiB", mostBytes>>20)
 	}
-	req, err := vet(f, body, r.Header)
+	req, err := vet(f, body.Bytes(), r.Header)
 	if err != nil {
 		return refuse(http.StatusBadRequest, "%v", err)
 	}

@@ -2,6 +2,7 @@ package model
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -31,54 +32,61 @@ type request struct {
 // vet writes a request anew, from those fields that do no more than ask a model
 // for tokens. So the provider reads just what was checked.
 func vet(f format, body []byte, header http.Header) (request, error) {
-	// gjson bounds no depth, and takes much that is not JSON.
-	if !json.Valid(body) || !bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
-		return request{}, errors.New("the request is not a JSON object")
-	}
-	req := request{format: f, body: append(make([]byte, 0, len(body)+64), '{'), mostOutput: longestAnswer}
-	var asked, bound int64
-	err := members(gjson.ParseBytes(body), func(name string, value gjson.Result) error {
-		switch {
-		case value.Type == gjson.Null:
-			return nil
-		case name == "n" && value.Raw != "1":
-			return errors.New("n must be 1; make several calls")
-		case among(name, f.refused) && value.Raw != "false" && value.Raw != "[]":
-			return fmt.Errorf("%s is not allowed: it reaches the network, keeps state, or is not paid for in one model's tokens", name)
-		case name == "stream_options":
-			asked = value.Get("include_usage").Int()
-			return nil
-		case !among(name, f.passed):
-			return nil
-		case name == "model":
-			req.model = f.provider + "/" + value.Str
-		case name == "stream":
-			req.stream = value.Type == gjson.True
-			value.Raw = strconv.FormatBool(req.stream)
-		case strings.HasPrefix(name, "max_"):
-			bound = max(bound, value.Int())
+	req, r := request{format: f, body: append(make([]byte, 0, len(body)+64), '{'), hideUsage: true}, newReader(body)
+	err := r.members(func(name string) error {
+		read := r.skip
+		if among(name, f.passed) && r.PeekKind() != 'n' {
+			read = func() error { return r.vetField(name) }
 		}
-		req.add(`"`, name, `":`, value.Raw)
-		return vetField(name, value)
+		raw, err := r.raw(read)
+		if err != nil || string(raw) == "null" {
+			return err
+		}
+		return req.take(name, raw)
 	})
-	if bound > 0 {
-		req.mostOutput = min(bound, mostTokens)
+	if err = cmp.Or(err, r.end()); err != nil {
+		return request{}, err
 	}
 	if f.always != "" {
-		req.add(f.always)
+		req.add([]byte(f.always))
 	}
-	if req.stream && f.path == "chat/completions" {
-		req.add(`"stream_options":{"include_usage":true}`)
-		req.hideUsage = asked == 0
+	chatStream := req.stream && f.path == "chat/completions"
+	if req.hideUsage = req.hideUsage && chatStream; chatStream {
+		req.add([]byte(`"stream_options":{"include_usage":true}`))
 	}
-	if req.body = append(req.body, '}'); f.provider == anthropic {
+	if f.provider == anthropic {
 		req.betas = vetBetas(header.Values("Anthropic-Beta"))
 	}
-	return req, err
+	req.body, req.mostOutput = append(req.body, '}'), cmp.Or(req.mostOutput, longestAnswer)
+	return req, nil
+}
+
+// take notes what a field says, and passes it on, drops it or refuses it.
+func (r *request) take(name string, raw []byte) error {
+	switch {
+	case name == "n" && string(raw) != "1":
+		return errors.New("n must be 1; make several calls")
+	case among(name, r.refused) && string(raw) != "false" && string(raw) != "[]":
+		return fmt.Errorf("%s is not allowed: it reaches the network, keeps state, or is not paid for in one model's tokens", name)
+	case name == "stream_options":
+		r.hideUsage = !gjson.GetBytes(raw, "include_usage").Bool()
+		return nil
+	case !among(name, r.passed):
+		return nil
+	case name == "model":
+		r.model = r.provider + "/" + gjson.ParseBytes(raw).Str
+	case name == "stream":
+		r.stream = string(raw) == "true"
+		raw = strconv.AppendBool(nil, r.stream)
+	case strings.HasPrefix(name, "max_"):
+		r.mostOutput = max(r.mostOutput, int64(min(gjson.ParseBytes(raw).Num, mostTokens)))
+	}
+	r.add([]byte(`"`+name+`":`), raw)
+	return nil
 }
 
 // add appends a member to the body.
-func (r *request) add(parts ...string) {
+func (r *request) add(parts ...[]byte) {
 	if len(r.body) > 1 {
 		r.body = append(r.body, ',')
 	}

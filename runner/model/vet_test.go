@@ -15,6 +15,7 @@ func TestRequestsThatDoMoreThanAskForTokensAreRefused(t *testing.T) {
 	for _, c := range []struct{ path, body, words string }{
 		{chatPath, `[]`, "not a JSON object"},
 		{chatPath, hello(chatPath, "") + `{"model":"large"}`, "not a JSON object"},
+		{chatPath, `{"model":"small","messages":[{"role":`, "EOF"},
 		{chatPath, hello(chatPath, `"model":"large",`), "comes twice"},
 		{chatPath, hello(chatPath, `"mod\u0065l":"large",`), "comes twice"},
 		{chatPath, hello(chatPath, `"Model":"large",`), "lower case"},
