@@ -27,6 +27,8 @@ type agentCall struct {
 	limit         time.Duration
 
 	task, model, dir, output string
+	// getenv has a provider's variables. Outside a box, commands do not inherit those.
+	getenv func(string) string
 }
 
 // agentWork does an agent's work.
@@ -48,6 +50,7 @@ Exits 0 if the attempt ended, finished or not; 3 if the model or the program
 failed, or --reply got no whole answer; and 2 for a bad call.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			a.getenv = c.machine.getenv
 			if err := a.readEnvironment(); err != nil {
 				return err
 			}
@@ -108,7 +111,7 @@ func (a *agentCall) choose(c *call) (agentWork, error) {
 	if dir, err := filepath.Abs(c.harnessDir); err == nil && c.harnessDir != "" {
 		env = append(env, "ORK_HARNESS="+dir)
 	}
-	model, err := chat.Open(a.model, os.Getenv)
+	model, err := chat.Open(a.model, a.getenv)
 	return func(ctx context.Context, log *trajectory.Writer) (string, trajectory.Stop, error) {
 		own := &builtin.Agent{Model: model, Harness: h, Dir: a.dir, Env: env, Log: log}
 		if a.reply {
@@ -125,7 +128,7 @@ func (a *agentCall) run(ctx context.Context, work agentWork) (string, error) {
 	if err != nil {
 		return "", refuse("ORK_OUTPUT must name a folder that ork can write to: %w", err)
 	}
-	log := trajectory.New(file, os.Getenv("ANTHROPIC_API_KEY"), os.Getenv("OPENAI_API_KEY"))
+	log := trajectory.New(file, a.getenv("ANTHROPIC_API_KEY"), a.getenv("OPENAI_API_KEY"))
 	log.Add(trajectory.Event{Kind: trajectory.Start, Agent: cmp.Or(a.cli, "ork"), Model: a.model, Text: a.task})
 	if a.limit > 0 {
 		var cancel context.CancelFunc

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"ork/recipes/config"
@@ -9,6 +10,7 @@ import (
 	"ork/recipes/tree"
 	"ork/runner/agent/cli"
 	"ork/runner/agent/harness"
+	"ork/runner/model"
 )
 
 // Check says what is wrong with an agent that no runner could run.
@@ -17,7 +19,7 @@ func Check(a config.Agent) error {
 		_, err := cli.Find(a.CLI, a.Model)
 		return err
 	}
-	if provider, _, _ := strings.Cut(a.Model, "/"); a.Model != "" && provider != "anthropic" && provider != "openai" {
+	if provider, _, _ := strings.Cut(a.Model, "/"); a.Model != "" && !slices.Contains(model.Names(), provider) {
 		return fmt.Errorf("there is no provider %q; write anthropic/NAME, or openai/NAME for anything compatible with OpenAI", provider)
 	}
 	return nil

@@ -130,5 +130,6 @@ func (f files) edit(_ context.Context, in args) (string, error) {
 	if err := os.WriteFile(full, []byte(strings.ReplaceAll(text, old, replacement)), 0o644); err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("Replaced %d, the first on line %d.", n, 1+strings.Count(text[:strings.Index(text, old)], "\n")), nil
+	before, _, _ := strings.Cut(text, old)
+	return fmt.Sprintf("Replaced %d, the first on line %d.", n, 1+strings.Count(before, "\n")), nil
 }

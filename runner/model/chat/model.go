@@ -18,8 +18,8 @@ const (
 	// recuts is how often a reply that broke off is asked for again. The SDKs leave
 	// that to their callers, since each try is paid for.
 	recuts = 2
-	// silence ends a request. A long reply is no fault as long as it keeps coming.
-	silence = 5 * time.Minute
+	// silence ends a request, and is the SDKs' own time-out. A long reply is no fault as long as it keeps coming.
+	silence = 10 * time.Minute
 )
 
 // Model is one model at one address. It is safe for concurrent use.
