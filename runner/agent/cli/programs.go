@@ -32,7 +32,7 @@ func programs() []Program {
 		Name: "claude-code", Providers: []string{"anthropic"},
 		binary: "claude", install: "npm install -g @anthropic-ai/claude-code",
 		script: `CLAUDE_CONFIG_DIR=$SCRATCH claude --bare --print --model "$MODEL_NAME" --output-format stream-json --verbose` +
-			` --no-session-persistence --permission-mode dontAsk --allowedTools Bash,Read,Edit,Write`,
+			` --no-session-persistence --permission-mode bypassPermissions`,
 		replyFlags: `--tools ""`,
 		env:        []string{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"},
 		said:       `[@this].#(is_error==false).result`, failure: `[@this].#(is_error==true).result`,
@@ -41,13 +41,13 @@ func programs() []Program {
 		binary: "codex", install: "npm install -g @openai/codex",
 		script: `CODEX_HOME=$SCRATCH codex exec --json --ephemeral --skip-git-repo-check --sandbox danger-full-access --model "$MODEL_NAME"` +
 			` -c model_provider=ork -c "model_providers.ork={name='ork', base_url='$OPENAI_BASE_URL', env_key='OPENAI_API_KEY', wire_api='responses'}"` +
-			` -c web_search=disabled -c analytics.enabled=false`,
+			` -c web_search=disabled -c analytics.enabled=false -c allow_login_shell=false`, // whose profile would reset PATH
 		said: `[item].#(type=="agent_message").text`, failure: `[@this].#(type=="turn.failed").error.message`,
 	}, {
 		Name: "mini-swe-agent", Providers: []string{"anthropic", "openai"},
 		binary: "mini", install: "pip install mini-swe-agent",
 		script: `MSWEA_GLOBAL_CONFIG_DIR=$SCRATCH mini --task "$(cat)" --model "$ORK_MODEL" --yolo --exit-immediately --cost-limit 0 --output "$SCRATCH/events.json"`,
-		env:    []string{"MSWEA_CONFIGURED=true", "MSWEA_COST_TRACKING=ignore_errors", "LITELLM_LOCAL_MODEL_COST_MAP=True"},
+		env:    []string{"MSWEA_CONFIGURED=true", "MSWEA_MODEL_RETRY_STOP_AFTER_ATTEMPT=3", "MSWEA_COST_TRACKING=ignore_errors", "LITELLM_LOCAL_MODEL_COST_MAP=True"},
 		list:   "messages", said: `[@this].#(role=="assistant").content`,
 	}}
 }
