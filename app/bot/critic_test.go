@@ -105,7 +105,7 @@ func TestAWinnerMergesOnceTheCriticHasReadIt(t *testing.T) {
 	w.expect(number, gated, passed)
 	w.expect(number, critic, inProgress, "is reading")
 	w.expectState(number, "open")
-	w.expectReadings(1, 2) // its cap is reserved
+	w.expectReadings(1, 1) // half of its cap is reserved
 
 	w.settle()
 	w.expectState(number, "merged")
@@ -209,12 +209,12 @@ func TestTheCriticRecoversByItself(t *testing.T) {
 	w.restart() // which loses the job
 	w.settle()
 	w.expect(number, critic, unmeasured, "the provider is down", "tries again by itself")
-	w.expectReadings(2, 2)
+	w.expectReadings(2, 1)
 	for range 4 {
 		w.wait(2 * time.Hour)
 	}
 	w.expect(number, critic, unmeasured, "Mend what kept")
-	w.expectReadings(5, 2)
+	w.expectReadings(5, 1)
 
 	w.say("writer", number, "/ork review")
 	c.reply = critictest.Pass

@@ -38,6 +38,8 @@ type pool struct {
 	tasks []string // that proposers were given
 
 	critic reader
+	// after, if set, may change a job's result.
+	after func(runner.Job, *runner.Result)
 }
 
 type files = map[string]string
@@ -67,6 +69,9 @@ func (p *pool) Submit(_ context.Context, job runner.Job, trees tree.Set) error {
 			got.Outcomes[i] = p.try(job, trees, trial)
 		}
 		result.Pairs = append(result.Pairs, got)
+	}
+	if p.after != nil {
+		p.after(job, &result)
 	}
 	p.results[job.ID], p.pending = result, append(p.pending, job.ID)
 	return nil
@@ -155,7 +160,9 @@ func (p *pool) Cancel(_ context.Context, id string) error {
 	defer p.mu.Unlock()
 	if i := slices.Index(p.pending, id); i >= 0 {
 		p.pending, p.results[id] = slices.Delete(p.pending, i, i+1), runner.Result{ID: id}
-		p.cancelled++
+		if p.cancelled++; strings.HasPrefix(id, "propose") {
+			p.results[id] = runner.Result{ID: id, Error: "cancelled"}
+		}
 	}
 	return nil
 }

@@ -37,7 +37,17 @@ func (r *Repo) Stats(ctx context.Context, from, to string) (map[string]Stat, err
 // keeps its name on a moved base. Unlike git's patch id it minds white space:
 // another indent is another candidate.
 func (r *Repo) ChangeID(ctx context.Context, from, to string) (string, error) {
-	out, err := r.run(ctx, "diff-tree", "-r", "--patch", "--binary", "--unified=0", "--no-renames", "--no-ext-diff", "--no-textconv", from, to)
+	return r.hashDiff(ctx, from, to, 0)
+}
+
+// PlacedChangeID is ChangeID with the lines around each hunk, since the same lines
+// mean something else in another place.
+func (r *Repo) PlacedChangeID(ctx context.Context, from, to string) (string, error) {
+	return r.hashDiff(ctx, from, to, 3)
+}
+
+func (r *Repo) hashDiff(ctx context.Context, from, to string, around int) (string, error) {
+	out, err := r.run(ctx, "diff-tree", "-r", "--patch", "--binary", "--unified="+strconv.Itoa(around), "--no-renames", "--no-ext-diff", "--no-textconv", from, to)
 	h := sha256.New()
 	for line := range strings.Lines(out) {
 		if !strings.HasPrefix(line, "@@") && !strings.HasPrefix(line, "index ") {

@@ -15,38 +15,53 @@ import (
 )
 
 // answer gives the proposer its one chance to meet the critic's holds with a new
-// commit. It returns forge.ErrStale once that is pushed, and no wait if there is none.
-func (im *Improver) answer(ctx context.Context, p *Progress, pull forge.Pull, status review.Status) (measure.Wait, error) {
-	it := &p.Iteration
-	if it.Node == 0 || status.Review.State != gate.Passed || len(status.Holds) == 0 {
-		return measure.Wait{}, nil
+// commit, and returns forge.ErrStale once that is pushed. The chance is still owed
+// if the goal is paused, or there is no runner.
+func (im *Improver) answer(ctx context.Context, p *Progress, pull forge.Pull, status review.Status) (owed bool, wait measure.Wait, err error) {
+	ns, err := im.answerable(ctx, &p.Iteration, pull, status)
+	if ns == nil {
+		return false, wait, err
+	}
+	last := len(ns.all) - 1
+	begun := ns.all[last].Kind == ledger.Answer
+	if err := im.paused(ctx, ns.it.Goal); errors.Is(err, ErrPaused) {
+		return !begun || ns.all[last].State != aide.Barren, wait, nil
+	} else if err != nil {
+		return false, wait, err
+	}
+	if begun {
+		wait, err = ns.stepNode(ctx, last, status.Holds)
+	} else if !ns.penniless() {
+		n := ledger.Node{Number: last + 2, Node: aide.Node{Move: aide.Move{Kind: ledger.Answer, Parent: ns.it.Node}, State: aide.Open}}
+		wait, err = ns.dispatch(ctx, n, ns.left()/2, status.Holds)
+	}
+	if _, unserved := errors.AsType[noRunner](err); unserved {
+		return true, wait, nil
+	} else if err != nil || !wait.Done() {
+		p.Activity = "answering the critic"
+		return true, wait, err
+	}
+	return false, wait, ns.push(ctx, pull, status)
+}
+
+// answerable returns the iteration's nodes if only the critic is against its
+// candidate, and that is still the node itself, with nothing pushed since.
+func (im *Improver) answerable(ctx context.Context, it *ledger.Iteration, pull forge.Pull, status review.Status) (*nodes, error) {
+	if it.Node == 0 || status.Waived || status.Review.State != gate.Passed || len(status.Holds) == 0 {
+		return nil, nil
 	}
 	s, err := im.search(ctx, *it)
 	if err != nil {
-		return measure.Wait{}, err
+		return nil, err
 	}
 	ns, err := im.nodesOf(ctx, s, it)
 	if err != nil || it.Node > len(ns.all) {
-		return measure.Wait{}, err
+		return nil, err
 	}
-	// Only the node itself can be carried on, not what anyone has pushed since.
 	if names, err := im.namesOf(ctx, s, pull.Head); err != nil || !slices.Equal(names, ns.all[it.Node-1].Names) {
-		return measure.Wait{}, err
+		return nil, err
 	}
-	var wait measure.Wait
-	if last := len(ns.all) - 1; ns.all[last].Kind == ledger.Answer {
-		wait, err = ns.stepNode(ctx, last, status.Holds)
-	} else if !ns.penniless() {
-		n := ledger.Node{Number: last + 2, Node: aide.Node{Move: aide.Move{Kind: ledger.Answer, Parent: it.Node}, State: aide.Open}}
-		wait, err = ns.dispatch(ctx, n, ns.left(), status.Holds)
-	}
-	if _, unserved := errors.AsType[noRunner](err); unserved {
-		return measure.Wait{}, nil
-	} else if err != nil || !wait.Done() {
-		p.Activity = "answering the critic"
-		return wait, err
-	}
-	return wait, ns.push(ctx, pull, status)
+	return ns, nil
 }
 
 // push puts the answer on the pull request, if it came to anything.

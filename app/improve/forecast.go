@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"ork/app/estimate"
@@ -11,6 +12,7 @@ import (
 	"ork/app/measure"
 	"ork/checks/gate"
 	"ork/checks/report"
+	"ork/recipes/config"
 	"ork/recipes/plan"
 )
 
@@ -63,15 +65,16 @@ func (im *Improver) Forecast(ctx context.Context, goal string) (Forecast, error)
 	if critic := s.rules.Config.Agents["critic"]; critic.Model != "" {
 		f.CriticUSD = critic.Cap()
 	}
-	if f.MostUSD = f.SearchUSD + s.goal.AttemptUSD() + f.CriticUSD; proposer.Tune == nil {
-		f.MostUSD += s.goal.AttemptUSD() + f.CriticUSD
-	}
 	view, err := im.Ledger.Read(ctx)
 	if err == nil {
 		f.Verdict, err = estimate.Of(ctx, im.Measurer, view, s.gateExperiment())
 	}
-	if f.MostUSD += f.Verdict.AdviceUSD; proposer.Tune == nil {
-		f.MostUSD += f.Verdict.AdviceUSD
+	judging := s.goal.AttemptUSD() + f.Verdict.AdviceUSD + f.CriticUSD
+	if slices.ContainsFunc(s.goal.Metrics, func(m config.Metric) bool { return !m.Improve && m.Tolerance > 0 }) {
+		judging += 2 * s.goal.AttemptUSD() // for guards against the campaign's start
+	}
+	if f.MostUSD = f.SearchUSD + judging; proposer.Tune == nil {
+		f.MostUSD += judging
 	}
 	return f, err
 }

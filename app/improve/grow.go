@@ -61,20 +61,13 @@ func (im *Improver) grow(ctx context.Context, s *search, p *Progress) (finding, 
 }
 
 // advance steps every open node, and begins those that the search wants.
-func (ns *nodes) advance(ctx context.Context) (waits []measure.Wait, _ error) {
+func (ns *nodes) advance(ctx context.Context) ([]measure.Wait, error) {
 	if wait, err := ns.baseline(ctx); err != nil || !wait.Done() {
 		return slices.DeleteFunc([]measure.Wait{wait}, measure.Wait.Done), err
 	}
-	var lack error
-	for i := range ns.all {
-		wait, err := ns.stepNode(ctx, i, nil)
-		if _, unserved := errors.AsType[noRunner](err); unserved {
-			lack = err
-		} else if err != nil {
-			return nil, err
-		} else if !wait.Done() {
-			waits = append(waits, wait)
-		}
+	waits, err := ns.stepOpen(ctx)
+	if err != nil || slices.ContainsFunc(ns.all, ns.queued) {
+		return waits, err
 	}
 	settings := ns.settings(ns.goal.Proposer)
 	if settings.Parallel > 1 {
@@ -86,7 +79,7 @@ func (ns *nodes) advance(ctx context.Context) (waits []measure.Wait, _ error) {
 		ns.width = max(ns.width, width)
 		settings.Parallel = min(settings.Parallel, ns.width)
 	}
-	for lack == nil && ns.stopped() == "" {
+	for ns.stopped() == "" {
 		move, goes := aide.Next(settings, ns.seed(), ns.tree())
 		if !goes {
 			break
@@ -100,7 +93,35 @@ func (ns *nodes) advance(ctx context.Context) (waits []measure.Wait, _ error) {
 			break
 		}
 	}
-	return waits, lack
+	return waits, nil
+}
+
+// stepOpen steps the open nodes, until each waits for a job or for one that does.
+func (ns *nodes) stepOpen(ctx context.Context) (waits []measure.Wait, lack error) {
+	var todo []int
+	for i, n := range ns.all {
+		if n.State == aide.Open {
+			todo = append(todo, i)
+		}
+	}
+	for {
+		at := slices.IndexFunc(todo, func(i int) bool { return !ns.queued(ns.all[i]) })
+		if at < 0 {
+			return waits, lack
+		}
+		i := todo[at]
+		wait, err := ns.stepNode(ctx, i, nil)
+		if _, unserved := errors.AsType[noRunner](err); unserved {
+			lack = err
+		} else if err != nil {
+			return nil, err
+		} else if !wait.Done() {
+			waits = append(waits, wait)
+		}
+		if !ns.queued(ns.all[i]) {
+			todo = slices.Delete(todo, at, at+1)
+		}
+	}
 }
 
 // stepNode takes the i-th node as far as it can go without waiting.
@@ -111,7 +132,7 @@ func (ns *nodes) stepNode(ctx context.Context, i int, holds []string) (measure.W
 		}
 	}
 	switch n := ns.all[i]; {
-	case n.State != aide.Open:
+	case n.State != aide.Open || ns.queued(n):
 		return measure.Wait{}, nil
 	case writing(n) && ns.penniless():
 		n.State, n.Capped, n.Problem = aide.Barren, true, "the proposer was interrupted, and nothing is left to try again with"
@@ -153,8 +174,8 @@ func (ns *nodes) stopped() string {
 	}
 }
 
-func (ns *nodes) cutShort() string {
-	return fmt.Sprintf("its cap of %s cut the search short; the proposer's `usd` sets that", plan.Dollars(ns.goal.Proposer.Cap()))
+func (s *search) cutShort() string {
+	return fmt.Sprintf("its cap of %s cut the search short; the proposer's `usd` sets that", plan.Dollars(s.goal.Proposer.Cap()))
 }
 
 func (ns *nodes) activity() string {
@@ -177,13 +198,10 @@ func (ns *nodes) conclude(ctx context.Context, lack error) (found finding, err e
 		found.cut = lack.Error()
 	case len(ns.all) < ns.settings(ns.goal.Proposer).Steps:
 		found.cut = ns.stopped()
-	case slices.ContainsFunc(ns.all, func(n ledger.Node) bool { return n.Capped }):
+	case slices.ContainsFunc(ns.all, func(n ledger.Node) bool { return n.Capped && !n.Short }):
 		found.cut = ns.cutShort()
-	}
-	for _, n := range ns.all {
-		if n.State == aide.Broken { // it is not worth measuring again
-			found.tried = append(found.tried, n.Names...)
-		}
+	case slices.ContainsFunc(ns.all, func(n ledger.Node) bool { return n.Capped }):
+		found.cut = "`budget.usd_per_day` cut a node short"
 	}
 	metric, _ := ns.goal.Improves()
 	best := aide.Best(ns.tree())

@@ -82,8 +82,10 @@ func (r *round) await(wait measure.Wait) {
 // pull request still gets its verdict.
 func (r *round) iterate(ctx context.Context, record ledger.Goal) error {
 	it, err := r.iteration(ctx, 0)
-	if err != nil || !it.Open() || record.Pause != nil && it.Stage == ledger.Searching {
+	if err != nil || !it.Open() {
 		return err
+	} else if record.Pause != nil && it.Stage == ledger.Searching {
+		return r.recall(ctx, it)
 	}
 	r.Reviewed[it.Branch()] = review.Status{}
 	p, wait, err := r.Step(ctx, r.name)

@@ -21,9 +21,9 @@ import (
 )
 
 const (
-	// mostJobs bounds the dispatches of one node, each of which is paid for even if
-	// it is lost.
-	mostJobs       = 3
+	// mostLost bounds the dispatches of one node that come to nothing, each of which
+	// is paid for.
+	mostLost       = 3
 	mostTrajectory = 512 << 10
 )
 
@@ -94,7 +94,7 @@ func (ns *nodes) dispatch(ctx context.Context, n ledger.Node, usd float64, holds
 	if err != nil || !wait.Done() {
 		return wait, err
 	}
-	job.USD, job.Attempt.Boxes[0].USD = granted, granted
+	n.Short, job.USD, job.Attempt.Boxes[0].USD = granted < job.USD, granted, granted
 	n.Jobs, n.Charged, n.Allowance = n.Jobs+1, ns.Measurer.Now(), ledger.Spend{Seconds: ns.goal.Runner.BuildTimeout.Seconds(), USD: granted}
 	if err := ns.put(ctx, n, func(tx *ledger.Tx, _ *ledger.Node) error { return tx.Reserve(n.Charged, n.Allowance, daily.USD) }); err != nil {
 		return measure.Wait{}, err
@@ -144,7 +144,7 @@ func (ns *nodes) job(ctx context.Context, n ledger.Node, usd float64, holds []st
 
 // collect records what has become of a node's job, or returns the wait for it.
 // Afterwards a node that is still writing has to be dispatched again.
-func (ns *nodes) collect(ctx context.Context, n ledger.Node, interrupted bool) (measure.Wait, error) {
+func (ns *nodes) collect(ctx context.Context, n ledger.Node, recalled bool) (measure.Wait, error) {
 	if n.Allowance == (ledger.Spend{}) {
 		return measure.Wait{}, nil
 	}
@@ -157,16 +157,18 @@ func (ns *nodes) collect(ctx context.Context, n ledger.Node, interrupted bool) (
 	var files []plan.File
 	switch {
 	case status == runner.Unknown:
-		answer, interrupted = agent.Answer{Seconds: n.Allowance.Seconds, Usage: plan.Usage{USD: n.Allowance.USD}}, true
-	case interrupted && answer.Void:
+		answer = agent.Answer{Seconds: n.Allowance.Seconds, Usage: plan.Usage{USD: n.Allowance.USD}}
+		n.Lost, n.Problem = n.Lost+1, fmt.Sprintf("the proposer was interrupted %d times", n.Lost+1)
+	case answer.Void && recalled:
+	case answer.Void && n.Kind == ledger.Answer: // an outage is not its one chance
+		n.Lost, n.Problem = n.Lost+1, answer.Trouble
 	default:
-		interrupted = false
 		if files, err = ns.judgeAnswer(ctx, &n, answer); err != nil {
 			return measure.Wait{}, err
 		}
 	}
-	if interrupted && n.Jobs >= mostJobs {
-		n.State, n.Void, n.Problem = aide.Barren, true, fmt.Sprintf("the proposer was interrupted %d times", mostJobs)
+	if n.Lost >= mostLost {
+		n.State, n.Void = aide.Barren, true
 	}
 	rest := ledger.Spend{Seconds: answer.Seconds - n.Allowance.Seconds, USD: answer.Usage.USD - n.Allowance.USD, Unpriced: answer.Usage.Unpriced}
 	n.Allowance, n.Usage, n.Seconds = ledger.Spend{}, n.Usage.Plus(answer.Usage), n.Seconds+answer.Seconds
@@ -209,26 +211,38 @@ func firstLines(text []byte, most int) []byte {
 	return text[:bytes.LastIndexByte(text[:most], '\n')+1]
 }
 
-// Suspend stops the proposers that are at work, as before an exit. What they have
-// spent is recorded, where a lost job would be charged in full.
+// recall stops an iteration's proposers that are at work. What they have spent is
+// recorded, where a lost job would be charged in full.
+func (im *Improver) recall(ctx context.Context, it ledger.Iteration) error {
+	ns, err := im.nodesOf(ctx, nil, &it)
+	if err != nil {
+		return err
+	}
+	for _, n := range ns.all {
+		if n.Allowance == (ledger.Spend{}) {
+			continue
+		}
+		if ns.search, err = im.search(ctx, it); err != nil {
+			return err
+		}
+		if err := im.Pool.Cancel(ctx, jobID(it, n)); err != nil {
+			return err
+		}
+		if _, err := ns.collect(ctx, n, true); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Suspend recalls every proposer, as before an exit.
 func (im *Improver) Suspend(ctx context.Context) (errs error) {
-	for goal, s := range im.searches {
+	for goal := range im.searches {
 		it, _, err := im.current(ctx, goal, 0)
-		if err != nil {
-			return err
+		if err == nil {
+			err = im.recall(ctx, it)
 		}
-		ns, err := im.nodesOf(ctx, s, &it)
-		if err != nil {
-			return err
-		}
-		for _, n := range ns.all {
-			if writing(n) {
-				if err = im.Pool.Cancel(ctx, jobID(it, n)); err == nil {
-					_, err = ns.collect(ctx, n, true)
-				}
-				errs = errors.Join(errs, err)
-			}
-		}
+		errs = errors.Join(errs, err)
 	}
 	return errs
 }

@@ -2,6 +2,7 @@ package improve
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -31,7 +32,7 @@ func (im *Improver) stepPull(ctx context.Context, p *Progress) (measure.Wait, er
 		return measure.Wait{}, err
 	}
 	if pull.State != forge.Open || pull.Base != it.Into {
-		return measure.Wait{}, im.end(ctx, it, pull, "")
+		return measure.Wait{}, errors.Join(im.recall(ctx, *it), im.end(ctx, it, pull, ""))
 	}
 	status, wait, err := im.Reviewer.Step(ctx, RequestFor(pull))
 	if err != nil {
@@ -41,19 +42,18 @@ func (im *Improver) stepPull(ctx context.Context, p *Progress) (measure.Wait, er
 	if err := im.noteVerdict(ctx, it, pull, status); err != nil || status.Review.Running() {
 		return wait, err
 	}
-	if !status.Waived {
-		if wait, err := im.answer(ctx, p, pull, status); err != nil || !wait.Done() {
-			return wait, err
-		}
+	owed, answering, err := im.answer(ctx, p, pull, status)
+	if err != nil || !answering.Done() {
+		return answering, err
 	}
-	if err := im.describe(ctx, *it, pull, status); err != nil {
+	if err := errors.Join(im.recall(ctx, *it), im.describe(ctx, *it, pull, status)); err != nil {
 		return wait, err
 	}
 
 	switch {
 	case status.Proven() || status.Waived:
 		return im.win(ctx, it, pull, status, wait)
-	case status.AwaitsCritic(), len(status.Holds) == 0 && notItsFault(status.Review.Decider()):
+	case owed, status.AwaitsCritic(), len(status.Holds) == 0 && notItsFault(status.Review.Decider()):
 		return wait, nil // it stays open until the critic is done, or someone mends the cause
 	}
 	if err := im.Forge.Close(ctx, pull); err != nil {
@@ -98,7 +98,7 @@ func (im *Improver) noteVerdict(ctx context.Context, it *ledger.Iteration, pull 
 			next.Note = "the critic held it: " + s.Holds[0]
 		}
 	}
-	if next.Pull == it.Pull && next.Head == it.Head && next.State == it.State && next.Reason == it.Reason && next.Auto == it.Auto && slices.Equal(next.Attempts, it.Attempts) {
+	if next.Pull == it.Pull && next.Head == it.Head && next.State == it.State && next.Reason == it.Reason && next.Auto == it.Auto && next.Note == it.Note && slices.Equal(next.Attempts, it.Attempts) {
 		return nil
 	}
 	return im.update(ctx, it, func(it *ledger.Iteration) { *it = next }, nil)

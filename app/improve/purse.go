@@ -1,6 +1,9 @@
 package improve
 
 import (
+	"slices"
+
+	"ork/app/ledger"
 	"ork/recipes/plan"
 	aide "ork/runner/search"
 )
@@ -46,4 +49,12 @@ func (ns *nodes) share(number int) float64 {
 		return ns.left()
 	}
 	return ns.left() * min(0.5, 3/float64(max(1, steps-number+1)))
+}
+
+// queued reports whether a node has to wait to be measured, because others hold
+// dollars that it may need. They seldom spend all that they hold.
+func (ns *nodes) queued(n ledger.Node) bool {
+	due := n.State == aide.Open && !writing(n) && n.Training.Cap == 0 && n.Kind != ledger.Answer && searches(ns.goal.Proposer)
+	return due && ns.left() < ns.goal.AttemptUSD() && len(ns.goal.Runner.Models) > 0 &&
+		slices.ContainsFunc(ns.all, func(other ledger.Node) bool { return other.Allowance.USD+other.Training.Cap > 0 })
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"ork/app/ledger"
 	"ork/app/measure"
@@ -65,22 +66,17 @@ func (ns *nodes) baseline(ctx context.Context) (measure.Wait, error) {
 }
 
 // train steps an experiment, and once it is done says what it has cost this search.
-func (ns *nodes) train(ctx context.Context, e *measure.Experiment) (g report.Goal, t ledger.Training, wait measure.Wait, err error) {
-	if g, wait, err = ns.try(ctx, ns.search, e); err != nil || !wait.Done() {
+func (ns *nodes) train(ctx context.Context, e *measure.Experiment) (_ report.Goal, t ledger.Training, _ measure.Wait, _ error) {
+	g, own, wait, err := ns.try(ctx, ns.search, e)
+	if err != nil || !wait.Done() {
 		return g, t, wait, err
 	} else if g.Evidence == nil {
 		return g, t, wait, noRunner{errors.New(cmp.Or(g.Detail, g.Headline()))}
 	}
-	view, err := ns.Ledger.Read(ctx)
-	if err != nil {
-		return g, t, wait, err
-	}
-	t.Attempt = g.Evidence.Attempt
-	attempt, _, err := view.Attempt(t.Attempt)
-	if attempt.Subject == e.Subject {
+	if t.Attempt = g.Evidence.Attempt; own {
 		t.Usage, t.Seconds = g.Evidence.Usage, g.Evidence.Seconds
 	}
-	return g, t, wait, err
+	return g, t, wait, nil
 }
 
 // score measures a node against the base.
@@ -113,15 +109,12 @@ func (ns *nodes) score(ctx context.Context, n ledger.Node) (measure.Wait, error)
 	n.Training = training
 	switch effect := effectOf(g); {
 	case notItsFault(g):
-		n.State, n.Void, n.Problem = aide.Barren, true, "it could not be measured: "+g.Headline()
-		if g.Reason == gate.NoRunner { // or else it may quote the verifier
-			n.Problem += ": " + g.Detail
-		}
+		n.State, n.Void, n.Problem = aide.Barren, true, strings.TrimSuffix("it could not be measured: "+g.Headline()+": "+g.Detail, ": ")
 	case g.Reason == gate.BuildFailed:
 		n.State, n.Problem = aide.Broken, g.Detail
 	case g.State == gate.Failed && g.Reason != gate.NoGain || g.Reason == gate.Missing:
 		n.State, n.Problem = aide.Broken, g.Headline()
-	case effect == nil || g.Evidence.Rounds == 0 && g.Reason == gate.Budget:
+	case effect == nil || unfinished(g):
 		n.State, n.Capped, n.Problem = aide.Barren, e.USD > 0, "its budget ran out before every train case had been tried"
 	default:
 		n.State, n.Score = aide.Scored, *effect
@@ -129,19 +122,37 @@ func (ns *nodes) score(ctx context.Context, n ledger.Node) (measure.Wait, error)
 	return wait, ns.put(ctx, n, nil)
 }
 
-// try steps one of a search's experiments. The ledger may hold a fault that has
-// passed since, so that is tried once more, unless a second try would have a second cap.
-func (im *Improver) try(ctx context.Context, s *search, e *measure.Experiment) (report.Goal, measure.Wait, error) {
-	g, wait, err := im.Measurer.Step(ctx, e)
-	if err != nil || !notItsFault(g) || s.retried[e] || g.Evidence != nil && g.Evidence.Usage.USD > 0 {
-		return g, wait, err
+// try steps one of a search's experiments, and says whether its attempt is this
+// search's own. An earlier one's is used only if it came to something.
+func (im *Improver) try(ctx context.Context, s *search, e *measure.Experiment) (g report.Goal, own bool, wait measure.Wait, err error) {
+	if g, wait, err = im.Measurer.Step(ctx, e); err != nil || !wait.Done() || g.Evidence == nil {
+		return g, false, wait, err
 	}
-	s.retried[e] = true
-	if err := im.Measurer.Rerun(ctx, e); err != nil {
-		return g, wait, err
+	view, err := im.Ledger.Read(ctx)
+	if err != nil {
+		return g, false, wait, err
 	}
-	return im.Measurer.Step(ctx, e)
+	attempt, _, err := view.Attempt(g.Evidence.Attempt)
+	switch own = attempt.Subject == e.Subject; {
+	case err != nil:
+		return g, own, wait, err
+	case !own && (notItsFault(g) || unfinished(g)) && e.Control != e.Subject:
+		anew := s.onTrain(e.Subject, e.Head)
+		anew.Control, anew.Trials, anew.USD = e.Subject, e.Trials, e.USD
+		*e = *anew
+	case notItsFault(g) && !s.retried[e] && g.Evidence.Usage.USD == 0: // a second try would have a second cap
+		s.retried[e] = true
+		if err := im.Measurer.Rerun(ctx, e); err != nil {
+			return g, own, wait, err
+		}
+	default:
+		return g, own, wait, nil
+	}
+	return im.try(ctx, s, e)
 }
+
+// unfinished reports whether a budget ran out before every case had been tried.
+func unfinished(g report.Goal) bool { return g.Reason == gate.Budget && g.Evidence.Rounds == 0 }
 
 // effectOf is the effect on the metric to improve, if the evidence gives one.
 func effectOf(g report.Goal) *float64 {

@@ -1,6 +1,7 @@
 package improve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -113,7 +114,11 @@ func (im *Improver) stepSearch(ctx context.Context, p *Progress) (measure.Wait, 
 	if review.Refused(err) {
 		found = finding{aborted: true, note: err.Error()}
 	} else if err == nil && !wait.Done() && p.Iteration.Note != p.stalled { // for the dashboard
-		return wait, im.update(ctx, &p.Iteration, func(it *ledger.Iteration) { it.Note = p.stalled }, nil)
+		return wait, im.update(ctx, &p.Iteration, func(it *ledger.Iteration) {
+			if it.Note, it.Stalled = p.stalled, cmp.Or(it.Stalled, im.Measurer.Now()); p.stalled == "" {
+				it.Stalled = time.Time{}
+			}
+		}, nil)
 	} else if err != nil || !wait.Done() {
 		return wait, err
 	}
@@ -142,7 +147,7 @@ const outage = 6 * time.Hour
 
 // unserved is a search's answer when no runner can do its work.
 func (im *Improver) unserved(p *Progress, why string) (finding, measure.Wait, error) {
-	if until := p.Iteration.Started.Add(outage); im.Measurer.Roving() && im.Measurer.Now().Before(until) {
+	if until := cmp.Or(p.Iteration.Stalled, im.Measurer.Now()).Add(outage); im.Measurer.Roving() && im.Measurer.Now().Before(until) {
 		p.Activity, p.stalled = why, why
 		return finding{}, measure.Wait{Until: until}, nil // a runner that joins wakes it sooner
 	}

@@ -67,17 +67,24 @@ func (im *Improver) tune(ctx context.Context, s *search, p *Progress) (finding, 
 	var best *setting
 	var bestGain float64
 	for i, st := range settings {
-		g, wait, err := im.try(ctx, s, s.experiment(p.Iteration, st, len(settings)))
+		g, own, wait, err := im.try(ctx, s, s.experiment(p.Iteration, st, len(settings)))
 		if err != nil || !wait.Done() {
 			p.Activity = fmt.Sprintf("trying %s = %s on train cases", st.knob, report.Line(st.value))
 			return finding{}, wait, err
 		}
+		if own {
+			found.took, found.usage = found.took+g.Evidence.Seconds, found.usage.Plus(g.Evidence.Usage)
+		}
 		if g.Reason == gate.NoRunner {
 			return im.unserved(p, g.Headline()+": "+g.Detail)
 		} else if notItsFault(g) {
-			return finding{aborted: true, note: g.Headline() + ": " + g.Detail}, wait, nil
+			return finding{aborted: true, note: g.Headline() + ": " + g.Detail, took: found.took, usage: found.usage}, wait, nil
+		} else if unfinished(g) { // so it is neither chosen nor ruled out
+			if found.cut = "`budget.hours` ran out before a value had met every train case"; len(s.goal.Runner.Models) > 0 {
+				found.cut = s.cutShort()
+			}
+			continue
 		}
-		found.took, found.usage = found.took+g.Evidence.Seconds, found.usage.Plus(g.Evidence.Usage)
 		gain := gainOf(g)
 		if gain <= 0 {
 			found.tried = append(found.tried, st.name())

@@ -40,6 +40,8 @@ type Iteration struct {
 	Seconds float64    `json:"seconds,omitempty"`
 	Usage   plan.Usage `json:"usage,omitzero"`
 	Cut     string     `json:"cut,omitempty"`
+	// Stalled is since when it has had no runner.
+	Stalled time.Time `json:"stalled,omitzero"`
 	// Baseline found the train cases that the base fails.
 	Baseline Training `json:"baseline,omitzero"`
 	Node     int      `json:"node,omitempty"` // that became the candidate

@@ -23,6 +23,8 @@ type Node struct {
 	// Jobs counts its dispatches. The last was at Charged, and holds Allowance until
 	// it comes back. Usage and Seconds are those of the jobs before.
 	Jobs      int        `json:"jobs"`
+	Lost      int        `json:"lost,omitempty"`  // of those
+	Short     bool       `json:"short,omitempty"` // the day had less left than it would have been allowed
 	Charged   time.Time  `json:"charged,omitzero"`
 	Allowance Spend      `json:"allowance,omitzero"`
 	Usage     plan.Usage `json:"usage,omitzero"`
@@ -32,7 +34,7 @@ type Node struct {
 	Files      []plan.File `json:"files,omitempty"`
 	Names      []string    `json:"names,omitempty"` // as in Iteration.Tried
 	Hypothesis string      `json:"hypothesis,omitempty"`
-	// Problem says what went wrong. It holds nothing that a proposer may not see.
+	// Problem says what went wrong. Unless Void is set, a proposer may see it.
 	Problem string `json:"problem,omitempty"`
 	// Void is set if that was a failure to run it, and Capped if it was a lack of dollars.
 	Void   bool `json:"void,omitempty"`

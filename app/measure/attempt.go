@@ -67,6 +67,7 @@ type attempt struct {
 	countedUSD float64
 	// The first faults seen, to explain a verdict with.
 	baseFault  string
+	voidCause  string // the last
 	headFaults map[int]string
 	advice     report.Advice
 }
@@ -173,6 +174,7 @@ func (a *attempt) addResults(event ledger.Event) error {
 			a.noteAdvice(p)
 		}
 		if p.Void != "" {
+			a.voidCause = p.Void
 			continue
 		}
 		if p.Base == nil || p.Head == nil {

@@ -88,6 +88,8 @@ func (a *attempt) explain(v gate.Verdict) string {
 		return ""
 	case a.halt != nil:
 		return a.halt.Detail
+	case v.Reason == gate.Missing && v.Voids > 0 && a.baseFault == "":
+		return "the last void pair: " + a.voidCause
 	case a.Purpose == ledger.ForSoundness: // it has no base
 	case v.Reason == gate.BaseBroken && a.baseFault == "":
 		return "the base scored 0 on every case"

@@ -45,7 +45,13 @@ func (r *Reviewer) criticize(ctx context.Context, a *agenda) error {
 	if !a.proposal() && !a.Reviewed || a.reverts.Number != 0 {
 		return nil
 	}
-	d := &dossier{Change: a.Change, name: a.changeID, config: a.rules.Config}
+	d := &dossier{Change: a.Change, config: a.rules.Config}
+	if a.changeID != "" {
+		var err error
+		if d.name, err = r.repo.PlacedChangeID(ctx, a.Base, a.merged); err != nil {
+			return err
+		}
+	}
 	// A change that brings its own config must not name its own critic.
 	if agent, named := d.config.Agents["critic"]; named && !a.borrowed {
 		d.agent, d.goals = &agent, a.affected()

@@ -92,7 +92,9 @@ func (r *Reviewer) dispatch(ctx context.Context, d *dossier, record ledger.Revie
 	}
 	trees := tree.Set{}
 	task := d.task(trees.Add(open(d.config, base.files)), began.Token)
-	task.Harness = r.harness
+	// Tries share the cap. A lost one is charged in full, and must leave some for the next.
+	_, spent := triesOf(record)
+	task.Harness, task.USD = r.harness, max(task.USD-spent, task.USD/100)/2
 	wanted := agent.Job(*d.agent, task, tree.Set{})
 	_, err = r.pool.Machine(ctx, wanted.Needs)
 	if describing, ok := errors.AsType[*runner.Describing](err); ok {
@@ -149,7 +151,8 @@ func (r *Reviewer) collect(ctx context.Context, record ledger.Review) (measure.W
 
 // end writes a try's last event. stopped is set if ork itself cut the job short.
 func (r *Reviewer) end(ctx context.Context, record ledger.Review, result runner.Result, status runner.Status, stopped bool) error {
-	began, now, tries := record.Last(), r.measurer.Now(), triesOf(record)
+	began, now := record.Last(), r.measurer.Now()
+	tries, _ := triesOf(record)
 	ended := ledger.ReviewEvent{Seconds: began.Allowance.Seconds, Usage: plan.Usage{USD: began.Allowance.USD}, Trouble: "its job was lost", Retry: now}
 	if status == runner.Done {
 		answer := agent.Read(result)
@@ -175,16 +178,17 @@ func (r *Reviewer) end(ctx context.Context, record ledger.Review, result runner.
 	return err
 }
 
-// triesOf counts the tries since a person last asked.
-func triesOf(record ledger.Review) (tries int) {
+// triesOf counts the tries since a person last asked, and what they cost.
+func triesOf(record ledger.Review) (tries int, usd float64) {
 	for _, e := range slices.Backward(record.Events) {
 		if e.Kind == ledger.ReviewAgain {
 			break
 		} else if e.Kind == ledger.ReviewBegan {
 			tries++
 		}
+		usd += e.Usage.USD
 	}
-	return tries
+	return tries, usd
 }
 
 // readAnswer takes a pass only from an agent that ended well, and a hold from any.

@@ -85,9 +85,9 @@ func readLedger(t testing.TB, dir string) *ledger.View {
 }
 
 // improve runs ork improve to its end.
-func (p *project) improve(code int, args ...string) iterationJSON {
+func (p *project) improve(code int) iterationJSON {
 	p.t.Helper()
-	proc := p.start(append([]string{"improve", "--json"}, args...)...)
+	proc := p.start("improve", "--json")
 	var done improved
 	if proc.exitCode() != code || json.Unmarshal([]byte(proc.stdout.String()), &done) != nil || len(done.Iterations) != 1 {
 		p.t.Fatalf("ork improve: %v\n%s%s", proc.ProcessState, proc.stdout.String(), proc.stderr.String())
