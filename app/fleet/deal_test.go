@@ -25,12 +25,12 @@ func TestPairsComeBackInOrderWhoeverFinishesFirst(t *testing.T) {
 		w.submit(1, pairs("a", 5, 2))
 		h := w.leases(3)
 		for _, i := range []int{2, 0, 1} {
-			if !w.pending(1, "a") {
+			if !w.pending(1) {
 				t.Fatal("the job ended early")
 			}
 			h[i].finish()
 		}
-		result, _ := w.await(1, "a")
+		result, _ := w.await("a")
 		if printed(result) != "[0 1 2 3 4]" || len(result.Others) != 2 || result.Pairs[4].Runner != h[2].ID || result.Elapsed != 300*time.Millisecond {
 			t.Errorf("the result is %+v", result)
 		}
@@ -52,7 +52,7 @@ func TestStoppingKeepsOnlyAPrefix(t *testing.T) {
 		h[1].must(h[1].report(cut))
 		w.check(<-cancelled)
 
-		if result, _ := w.await(1, "a"); printed(result) != "[0 1 2]" || result.Elapsed != 300*time.Millisecond || h[0].ask() != nil {
+		if result, _ := w.await("a"); printed(result) != "[0 1 2]" || result.Elapsed != 300*time.Millisecond || h[0].ask() != nil {
 			t.Errorf("got %s in %v", printed(result), result.Elapsed)
 		}
 	})
@@ -70,7 +70,7 @@ func TestAFailedBuildCancelsTheRest(t *testing.T) {
 			t.Error("the other runner goes on")
 		}
 		h[1].finish()
-		if result, _ := w.await(1, "a"); result.FailedBuild == nil || len(result.Pairs) > 0 {
+		if result, _ := w.await("a"); result.FailedBuild == nil || len(result.Pairs) > 0 {
 			t.Errorf("the result is %+v", result)
 		}
 	})
@@ -88,7 +88,7 @@ func TestNoTaskBeginsOnceTheAllowanceIsSpent(t *testing.T) {
 		// But a hole is filled, or the pairs after it would be paid for in vain.
 		h[0].must(h[0].call("leave", struct{}{}, nil))
 		h[1].lease().finish()
-		if result, _ := w.await(1, "a"); printed(result) != "[0 1 2]" {
+		if result, _ := w.await("a"); printed(result) != "[0 1 2]" {
 			t.Errorf("got %s", printed(result))
 		}
 	})

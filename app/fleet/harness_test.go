@@ -106,18 +106,19 @@ func (w *world) submit(repo int64, job runner.Job, trees ...tree.Tree) {
 	w.check(w.repo(repo).Submit(w.t.Context(), job, set))
 }
 
-func (w *world) await(repo int64, id string) (runner.Result, runner.Status) {
+func (w *world) await(id string) (runner.Result, runner.Status) {
 	w.t.Helper()
 	ctx, cancel := context.WithTimeout(w.t.Context(), time.Minute)
 	defer cancel()
-	w.check(w.repo(repo).Wait(ctx, id))
-	result, status, err := w.repo(repo).Result(ctx, id)
+	w.check(w.repo(1).Wait(ctx, id))
+	result, status, err := w.repo(1).Result(ctx, id)
 	w.check(err)
 	return result, status
 }
 
-func (w *world) pending(repo int64, id string) bool {
-	_, status, err := w.repo(repo).Result(w.t.Context(), id)
+// pending reports whether a repository's job "a" is.
+func (w *world) pending(repo int64) bool {
+	_, status, err := w.repo(repo).Result(w.t.Context(), "a")
 	w.check(err)
 	return status == runner.Pending
 }

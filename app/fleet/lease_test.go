@@ -21,7 +21,7 @@ func TestAJobRunsOnceThroughEitherReplica(t *testing.T) {
 		w.submit(1, pairs("a", 3, 0))
 		w.submit(1, pairs("a", 5, 0))
 		h := p.lease()
-		if h.Attempt != 1 || h.Lasts != lease || !w.pending(1, "a") || w.pending(2, "a") {
+		if h.Attempt != 1 || h.Lasts != lease || !w.pending(1) || w.pending(2) {
 			t.Fatalf("the lease is %+v", h.Lease)
 		}
 		h.url = w.url
@@ -30,12 +30,12 @@ func TestAJobRunsOnceThroughEitherReplica(t *testing.T) {
 		h.must(h.report(lie))
 		h.refused(h.report(lie), remote.NotLeased)
 
-		result, _ := w.await(1, "a")
+		result, _ := w.await("a")
 		if printed(result) != "[0 1 2]" || result.Machine.Runner != p.ID || result.Pairs[2].Runner != p.ID || result.Elapsed > 2*lease {
 			t.Errorf("the result is %+v", result)
 		}
 		w.repo(1).Forget("a")
-		if _, status := w.await(1, "a"); status != runner.Unknown || p.ask() != nil {
+		if _, status := w.await("a"); status != runner.Unknown || p.ask() != nil {
 			t.Errorf("a forgotten job is %v", status)
 		}
 	})
@@ -66,7 +66,7 @@ func TestALateResultIsRefused(t *testing.T) {
 		third := other.lease()
 		second.refused(second.report(answer(job, machine())), remote.NotLeased)
 		third.finish()
-		if result, _ := w.await(1, "a"); printed(result) != "[0 1]" || result.Elapsed != 8100*time.Millisecond {
+		if result, _ := w.await("a"); printed(result) != "[0 1]" || result.Elapsed != 8100*time.Millisecond {
 			t.Errorf("got %s in %v; each lost lease is charged in full", printed(result), result.Elapsed)
 		}
 	})
@@ -80,7 +80,7 @@ func TestRetriesAreBounded(t *testing.T) {
 			p.lease()
 		}
 		p.lease().finish()
-		if result, _ := w.await(1, "deadly"); printed(result) != "[lost 1]" {
+		if result, _ := w.await("deadly"); printed(result) != "[lost 1]" {
 			t.Errorf("a task that kills its runners gives %s", printed(result))
 		}
 
@@ -89,7 +89,7 @@ func TestRetriesAreBounded(t *testing.T) {
 			h := p.lease()
 			h.must(h.report(runner.Result{Version: runner.Version, ID: "broken", Error: "the disk is full"}))
 		}
-		if result, _ := w.await(1, "broken"); result.Error != "the disk is full" {
+		if result, _ := w.await("broken"); result.Error != "the disk is full" {
 			t.Errorf("the result is %+v", result)
 		}
 
@@ -99,7 +99,7 @@ func TestRetriesAreBounded(t *testing.T) {
 		if again := p.ask(); again != nil {
 			t.Error("an agent's attempt was run twice")
 		}
-		if _, status := w.await(1, "agent"); status != runner.Unknown {
+		if _, status := w.await("agent"); status != runner.Unknown {
 			t.Errorf("a lost attempt is %v", status)
 		}
 	})
@@ -120,7 +120,7 @@ func TestABrokenRunnerLeavesItsJobToAnother(t *testing.T) {
 				t.Fatal("the broken runner got the job again")
 			}
 			sound.lease().finish()
-			if result, _ := w.await(1, job.ID); printed(result) != "[0]" {
+			if result, _ := w.await(job.ID); printed(result) != "[0]" {
 				t.Errorf("the result is %+v", result)
 			}
 			job.ID += "b"
@@ -158,7 +158,7 @@ func TestLeavingIsNoFailure(t *testing.T) {
 			p.must(p.call("leave", struct{}{}, nil))
 		}
 		p.lease().finish()
-		if result, _ := w.await(1, "a"); printed(result) != "[0]" {
+		if result, _ := w.await("a"); printed(result) != "[0]" {
 			t.Errorf("got %s", printed(result))
 		}
 	})
@@ -250,7 +250,7 @@ func TestABadResultIsRefusedAndChangesNothing(t *testing.T) {
 		h.refused(h.call(h.Path("log"), remote.Log{Offset: remote.MaxLog, Text: []byte("x")}, nil), remote.TooLarge)
 
 		h.finish()
-		if result, _ := w.await(1, "a"); printed(result) != "[0 1]" {
+		if result, _ := w.await("a"); printed(result) != "[0 1]" {
 			t.Errorf("got %s", printed(result))
 		}
 	})
@@ -271,7 +271,7 @@ func TestAnAgentsFilesAreChecked(t *testing.T) {
 			h.refused(h.report(with(f)), remote.Malformed)
 		}
 		h.must(h.report(with(plan.File{Path: "src/x", Kind: tree.Regular, Content: []byte{0xff, 0}})))
-		if result, _ := w.await(1, "a"); string(result.Attempt["changes"].Files[0].Content) != "\xff\x00" {
+		if result, _ := w.await("a"); string(result.Attempt["changes"].Files[0].Content) != "\xff\x00" {
 			t.Errorf("the result is %+v", result)
 		}
 	})

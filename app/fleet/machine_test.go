@@ -88,11 +88,11 @@ func TestAJobWhoseRunnersAreGoneComesBackEmpty(t *testing.T) {
 		p.lease().finish()
 		p.must(p.call("leave", struct{}{}, nil))
 		time.Sleep(lease / 3) // two rounds of upkeep
-		if !w.pending(1, "a") {
+		if !w.pending(1) {
 			t.Fatal("the runner got no time to restart")
 		}
 		w.pass(lease)
-		if result, _ := w.await(1, "a"); printed(result) != "[0]" || result.Error != "" {
+		if result, _ := w.await("a"); printed(result) != "[0]" || result.Error != "" {
 			t.Errorf("the result is %+v", result)
 		}
 		w.noRunner(1, runner.Needs{Like: machine().Class()}, "is online")

@@ -83,7 +83,7 @@ func TestALostShareIsChargedInFullAndNotRunAgain(t *testing.T) {
 		h := w.leases(2)
 		h[1].must(h[1].report(h[1].costing(0.25)))
 		w.pass(time.Hour)
-		result, _ := w.await(1, "a")
+		result, _ := w.await("a")
 		if len(result.Pairs) != 2 || result.Pairs[0].Void != "lost" || !near(result.Usage.USD, 1.25) {
 			t.Errorf("the result is %+v", result)
 		}
@@ -101,14 +101,14 @@ func TestSharesThatDoNotCountAreStillPaidFor(t *testing.T) {
 		broken.Pairs, broken.Error = nil, "the disk is full"
 		h[0].must(h[0].report(broken))
 		w.pass(time.Hour) // the third is told to stop, and never answers; the fourth never began
-		if result, _ := w.await(1, "a"); result.Error == "" || len(result.Pairs) > 0 || !near(result.Usage.USD, 1.75) {
+		if result, _ := w.await("a"); result.Error == "" || len(result.Pairs) > 0 || !near(result.Usage.USD, 1.75) {
 			t.Errorf("the result is %+v", result)
 		}
 	})
 }
 
 func TestUsageThatWouldBeARefundIsRefused(t *testing.T) {
-	onBoth(t, nil, func(t *testing.T, w *world) {
+	onBoth(t, nil, func(_ *testing.T, w *world) {
 		p := w.join(token, machine())
 		w.submit(1, paid(1, 0, 1))
 		h := p.lease()

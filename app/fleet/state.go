@@ -140,9 +140,10 @@ func (job *jobState) settle() {
 
 func (job *jobState) stopFrom(part int) {
 	for _, t := range job.tasks[part:] {
-		if t.state == queued {
+		switch t.state {
+		case queued:
 			t.state = dropped
-		} else if t.state == leased {
+		case leased:
 			t.cancel = true
 		}
 	}

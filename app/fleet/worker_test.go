@@ -134,7 +134,7 @@ func TestTreesArriveWholeAndOnlyOnce(t *testing.T) {
 		for i, files := range []tree.Tree{base, head, {}} {
 			before := asked.Load()
 			w.submit(1, pairs(fmt.Sprint(i), 1, 0), files)
-			result, _ := w.await(1, fmt.Sprint(i))
+			result, _ := w.await(fmt.Sprint(i))
 			var want bytes.Buffer
 			if w.check(files.WriteTar(&want)); result.Error != "" || !bytes.Equal(got.Bytes(), want.Bytes()) {
 				t.Fatalf("tree %d differs: %s", i, result.Error)
@@ -187,7 +187,7 @@ func TestFetchedFilesKeepToTheirBudget(t *testing.T) {
 		eventually(t, "it to join", func() bool { return len(w.runners()) == 1 })
 		for i := range 6 {
 			w.submit(1, pairs(fmt.Sprint(i), 1, 0), tree.New(tree.Text("f", bytes.Repeat([]byte{byte(i)}, 100<<10))))
-			if result, _ := w.await(1, fmt.Sprint(i)); result.Error != "" {
+			if result, _ := w.await(fmt.Sprint(i)); result.Error != "" {
 				t.Fatal(result.Error)
 			}
 		}
@@ -261,7 +261,7 @@ func TestDrainingFinishesTheJobAndAbortingGivesItBack(t *testing.T) {
 		wk.abort()
 		w.check(wk.wait())
 		spare.lease().finish()
-		if result, _ := w.await(1, "a"); printed(result) != "[0 1]" || result.Pairs[0].Runner == spare.ID || result.Pairs[1].Runner != spare.ID {
+		if result, _ := w.await("a"); printed(result) != "[0 1]" || result.Pairs[0].Runner == spare.ID || result.Pairs[1].Runner != spare.ID {
 			t.Errorf("the result is %+v", result)
 		}
 	})
