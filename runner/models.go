@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"time"
 
 	"ork/recipes/plan"
 	"ork/runner/model"
@@ -60,9 +59,6 @@ func (t *trial) bill(box, step string, result *plan.StepResult) {
 	case result.Limit == plan.TimeLimit && s.Waited > result.Wall/10 && !t.alone:
 		t.void = &model.Outage{Model: t.spec(box).Models[0], Cause: fmt.Sprintf("a trial ran out of time after waiting %s for it", round(s.Waited))}
 	}
-	// Work that went on during the wait still counts.
-	busy := result.CPU / time.Duration(t.spec(box).Limits.CPUs)
-	result.Wall = max(result.Wall-s.Waited, min(result.Wall, max(busy, time.Millisecond)))
 }
 
 // closeBooks bills the calls that ended only as their boxes stopped. It fails if
@@ -73,7 +69,11 @@ func (t *trial) closeBooks() error {
 		if t.bill(box, g.last, &result); g.last != "" {
 			t.outcome[g.last] = result
 		}
-		if err := g.Outage(); err != nil {
+		outage := g.Unanswered
+		if t.alone { // an agent that got past a failure has work worth keeping
+			outage = g.Outage
+		}
+		if err := outage(); err != nil {
 			t.void = err
 		}
 	}

@@ -120,7 +120,7 @@ func TestAnOutageVoidsItsPairAndEndsTheJob(t *testing.T) {
 	}
 }
 
-func TestWaitingOutARateLimitIsNotTheCandidatesTime(t *testing.T) {
+func TestWaitingOutARateLimitEarnsNoTimeButExcusesATimeOut(t *testing.T) {
 	s := newSpender(t, func(r modeltest.Request) modeltest.Reply {
 		if r.Number == 0 {
 			return modeltest.Reply{Status: 429, RetryAfter: "0.5"}
@@ -130,7 +130,7 @@ func TestWaitingOutARateLimitIsNotTheCandidatesTime(t *testing.T) {
 		return modeltest.Reply{}
 	})
 	pair := s.pairs(1, s.asking("./candidate ask short", 1, s.build), 1).Pairs[0]
-	if ran := pair.Outcomes[0]["run"]; !ran.OK() || ran.Wall <= 0 || pair.Elapsed-ran.Wall < 500*time.Millisecond {
+	if ran := pair.Outcomes[0]["run"]; !ran.OK() || ran.Wall < 500*time.Millisecond {
 		t.Errorf("the trial took %v of %v", ran.Wall, pair.Elapsed)
 	}
 	s.limits.Time = time.Second

@@ -111,15 +111,16 @@ func (im *Improver) stepSearch(ctx context.Context, p *Progress) (measure.Wait, 
 		propose = im.tune
 	}
 	found, wait, err := propose(ctx, s, p)
-	if review.Refused(err) {
+	switch {
+	case review.Refused(err):
 		found = finding{aborted: true, note: err.Error()}
-	} else if err == nil && !wait.Done() && p.Iteration.Note != p.stalled { // for the dashboard
+	case err == nil && !wait.Done() && p.Iteration.Note != p.stalled: // for the dashboard
 		return wait, im.update(ctx, &p.Iteration, func(it *ledger.Iteration) {
 			if it.Note, it.Stalled = p.stalled, cmp.Or(it.Stalled, im.Measurer.Now()); p.stalled == "" {
 				it.Stalled = time.Time{}
 			}
 		}, nil)
-	} else if err != nil || !wait.Done() {
+	case err != nil || !wait.Done():
 		return wait, err
 	}
 	head, err := im.commit(ctx, s, p.Iteration, &found)

@@ -75,11 +75,12 @@ func (im *Improver) tune(ctx context.Context, s *search, p *Progress) (finding, 
 		if own {
 			found.took, found.usage = found.took+g.Evidence.Seconds, found.usage.Plus(g.Evidence.Usage)
 		}
-		if g.Reason == gate.NoRunner {
+		switch {
+		case g.Reason == gate.NoRunner:
 			return im.unserved(p, g.Headline()+": "+g.Detail)
-		} else if notItsFault(g) {
+		case notItsFault(g):
 			return finding{aborted: true, note: g.Headline() + ": " + g.Detail, took: found.took, usage: found.usage}, wait, nil
-		} else if unfinished(g) { // so it is neither chosen nor ruled out
+		case unfinished(g): // so it is neither chosen nor ruled out
 			if found.cut = "`budget.hours` ran out before a value had met every train case"; len(s.goal.Runner.Models) > 0 {
 				found.cut = s.cutShort()
 			}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"net/http"
@@ -15,7 +16,8 @@ import (
 type Statement struct {
 	// Usage leaves out calls that the provider broke, which only the job pays for.
 	Usage plan.Usage
-	// Waited is how long calls were held up by a provider that was busy or down.
+	// Waited is how long calls were held up by a provider that was busy or down. It
+	// is never taken off a measured time, since a box can go on working meanwhile.
 	Waited time.Duration
 	// Capped is set if a call was refused for the box's own cap, and Starved if
 	// one was refused for the job's allowance.
@@ -40,6 +42,8 @@ type account struct {
 	waiting int       // calls
 	since   time.Time // up to which their wait is in open
 	failed  map[string]failed
+	// unanswered holds the calls that a provider failed, by a hash of the request.
+	unanswered map[[sha256.Size]byte]*Outage
 }
 
 // failed is a model's latest failure that nothing has made good.
@@ -70,6 +74,17 @@ func (a *account) Outage() error {
 	return &Outage{model, a.failed[model].cause}
 }
 
+// Unanswered returns an *Outage if a provider failed a call, and no repeat of that
+// very call worked. A trial that lacks one answer may fail for that alone.
+func (a *account) Unanswered() error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, outage := range a.unanswered {
+		return outage
+	}
+	return nil
+}
+
 // admit refuses a call once the money is spent. What a call costs is known only
 // when it ends, so those in flight can pass a cap.
 func (a *account) admit() *refusal {
@@ -93,18 +108,28 @@ func (a *account) charge(u plan.Usage) {
 	a.job.charge(u)
 }
 
-func (a *account) noteFailure(model, cause string, gaveUp bool) {
+// chargeCap counts dollars against the box's cap, and not in its metrics.
+func (a *account) chargeCap(usd float64) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.failed[model] = failed{cause, time.Now(), gaveUp}
+	a.spent += usd
+}
+
+func (a *account) noteFailure(req request, cause string, gaveUp bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.failed[req.model], a.unanswered[sha256.Sum256(req.body)] = failed{cause, time.Now(), gaveUp}, &Outage{req.model, cause}
 }
 
 // noteSuccess makes good what failed before the call began.
-func (a *account) noteSuccess(model string, began time.Time) {
+func (a *account) noteSuccess(req request, began time.Time) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if !began.Before(a.failed[model].at) {
-		delete(a.failed, model)
+	if !began.Before(a.failed[req.model].at) {
+		delete(a.failed, req.model)
+	}
+	if len(a.unanswered) > 0 {
+		delete(a.unanswered, sha256.Sum256(req.body))
 	}
 }
 

@@ -98,13 +98,15 @@ func retryAfter(header http.Header) (time.Duration, bool) {
 
 // unreachable words an error of the network's, whose own text names the host.
 func (p patience) unreachable(from provider, err error) *failure {
-	why := "the connection failed"
+	why, doubtful := "the connection failed", false
 	if _, is := errors.AsType[*net.DNSError](err); is {
 		why = "its name does not resolve"
 	} else if _, is := errors.AsType[*tls.CertificateVerificationError](err); is {
 		why = "its certificate is not trusted"
 	} else if errors.Is(err, syscall.ECONNREFUSED) {
 		why = "it refuses connections"
+	} else {
+		doubtful = true // a proxy may drop a request for its size
 	}
-	return &failure{cause: fmt.Sprintf("%s; check the runner's network and %s", why, urlVariable(from.name)), retries: p.retries}
+	return &failure{cause: fmt.Sprintf("%s; check the runner's network and %s", why, urlVariable(from.name)), doubtful: doubtful, retries: p.retries}
 }

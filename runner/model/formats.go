@@ -12,6 +12,7 @@ type format struct {
 	always          string // members that every request gets
 	probe           string // members that make the smallest request
 	free            bool
+	sibling         string // the path of its provider's other format
 	// read takes in a whole answer, or one event of a stream.
 	read func(*meter, gjson.Result)
 }
@@ -33,7 +34,7 @@ func formatAt(path string) (format, bool) {
 		return messages, true
 	case "/v1/chat/completions":
 		return format{
-			provider: openai, path: "chat/completions", read: (*meter).readChat,
+			provider: openai, path: "chat/completions", sibling: "/v1/responses", read: (*meter).readChat,
 			passed: `model messages max_tokens max_completion_tokens stream stop temperature top_k top_p min_p seed
 				frequency_penalty presence_penalty logit_bias logprobs top_logprobs reasoning_effort verbosity response_format
 				tools tool_choice parallel_tool_calls functions function_call prompt_cache_key`,
@@ -42,7 +43,7 @@ func formatAt(path string) (format, bool) {
 		}, true
 	case "/v1/responses":
 		return format{
-			provider: openai, path: "responses", read: (*meter).readResponses,
+			provider: openai, path: "responses", sibling: "/v1/chat/completions", read: (*meter).readResponses,
 			passed: `model input instructions max_output_tokens stream temperature top_p top_logprobs reasoning text truncation
 				include tools tool_choice parallel_tool_calls prompt_cache_key`,
 			refused: "previous_response_id conversation prompt background models",

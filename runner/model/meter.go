@@ -12,6 +12,9 @@ const (
 	tokensPerSecond = 300 // of reasoning, which is not shown
 )
 
+// mostBytesPerToken gives the fewest tokens that some output can be.
+const mostBytesPerToken = 8
+
 // mostTokens bounds any one count, so that no sum overflows.
 const mostTokens = 1 << 32
 
@@ -93,6 +96,11 @@ func (m *meter) readOpenAI(usage gjson.Result, in, out string) {
 		set(&m.cacheRead, usage.Get(in+"_tokens_details.cached_tokens"))
 		set(&m.cacheWrite, usage.Get(in+"_tokens_details.cache_write_tokens"))
 		set(&m.output, usage.Get(out+"_tokens"))
+		var total int64 // some servers count reasoning only here
+		set(&total, usage.Get("total_tokens"))
+		if m.input > 0 {
+			m.output = max(m.output, total-m.input)
+		}
 		m.input, m.counted = max(0, m.input-m.cacheRead-m.cacheWrite), m.finished
 	}
 }
@@ -120,7 +128,7 @@ func (m *meter) total(req request, took time.Duration) tokens {
 		if !req.stream && m.written == 0 {
 			guess = req.mostOutput // the provider may well write on to the end
 		}
-		t.output = max(t.output, min(guess, req.mostOutput))
+		t.output = max(t.output, min(guess, req.mostOutput), int64(m.written/mostBytesPerToken)) // a server may ignore the bound
 	}
 	if t.prompt() == 0 {
 		t.input = int64(len(req.body) / bytesPerToken)

@@ -1,7 +1,9 @@
 package model
 
 import (
+	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -23,12 +25,13 @@ type try struct {
 	began time.Time
 	took  time.Duration
 
-	meter    meter
-	failure  *failure
-	billable bool   // the model may have been set to work, and that is not yet charged
-	begun    bool   // the box has part of a stream
-	held     string // the event that told of the failure
-	provoked bool   // the failure is the request's doing
+	meter     meter
+	failure   *failure
+	billable  bool   // the model may have been set to work, and that is not yet charged
+	begun     bool   // the box has part of a stream
+	held      string // the event that told of the failure
+	provoked  bool   // the failure is the request's doing
+	abandoned bool   // the box hung up before any answer
 }
 
 func (g *Gateway) try(box context.Context, w http.ResponseWriter, req request) *try {
@@ -46,12 +49,17 @@ func (g *Gateway) try(box context.Context, w http.ResponseWriter, req request) *
 	case err == nil:
 	case g.lifetime.Err() != nil:
 		t.failure = &failure{cause: "the job was cancelled"}
+	case errors.Is(err, bufio.ErrTooLong): // only a request for that much gives it
+		t.meter.output, t.provoked = req.mostOutput, true
+		t.failure = &failure{status: http.StatusRequestEntityTooLarge, body: fmt.Sprintf(`{"error":{"message":"ork's gateway: the answer is over %d MiB"}}`, mostBytes>>20)}
 	case ctx.Err() == nil && box.Err() == nil && watch.body == nil:
 		t.failure = p.unreachable(t.from, err)
 	case ctx.Err() == nil && box.Err() == nil:
 		t.failure = &failure{cause: "its answer was cut short", retries: p.retries}
 	case silent >= min(p.worrying, p.silence):
 		t.failure = &failure{cause: fmt.Sprintf("it was silent for %s", silent.Round(time.Second)), doubtful: true}
+	default:
+		t.abandoned = watch.body == nil
 	}
 	return t
 }
@@ -71,7 +79,10 @@ func (t *try) exchange(ctx context.Context, watch *watchdog) error {
 	if t.billable && strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
 		return t.relay(watch)
 	}
-	whole, err := io.ReadAll(io.LimitReader(watch, mostBytes))
+	whole, err := io.ReadAll(io.LimitReader(watch, mostBytes+1))
+	if len(whole) > mostBytes {
+		return bufio.ErrTooLong
+	}
 	body, status := string(whole), response.StatusCode
 	if status == http.StatusOK {
 		if t.meter.written = len(body); err != nil {
@@ -107,7 +118,7 @@ func (t *try) send(status int, body string) {
 // next call finds this one charged.
 func (t *try) succeed() {
 	if t.settle(); !t.req.free && !t.req.probing {
-		t.noteSuccess(t.req.model, t.began)
+		t.noteSuccess(t.req, t.began)
 	}
 }
 
@@ -121,7 +132,9 @@ func (t *try) settle() {
 	}
 	usage := t.providers.prices.bill(t.req.model, t.meter.total(t.req, t.took))
 	if t.req.probing || t.failure != nil && !t.provoked {
-		t.job.charge(usage)
+		if t.job.charge(usage); t.req.probing && t.failure == nil { // or else a box could have probes made without end
+			t.chargeCap(usage.USD)
+		}
 	} else {
 		t.charge(usage)
 	}
@@ -132,7 +145,7 @@ func (t *try) conclude() *refusal {
 	t.settle()
 	f := t.failure
 	if f != nil && !t.provoked && !t.req.free {
-		t.noteFailure(t.req.model, f.cause, !t.begun)
+		t.noteFailure(t.req, f.cause, !t.begun)
 	}
 	switch {
 	case f == nil:

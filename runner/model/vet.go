@@ -48,9 +48,22 @@ func (r reader) vetContent() error {
 	case kind == '[':
 		return r.each(r.vetContent)
 	case kind == '{':
-		return r.members(r.vetMember)
+		return r.vetObject()
 	}
 	return r.skip()
+}
+
+func (r reader) vetObject() error {
+	var named, described bool
+	err := r.members(func(name string) error {
+		given := r.PeekKind() != 'n'
+		named, described = named || given && name == "id", described || given && among(name, "type role function")
+		return r.vetMember(name)
+	})
+	if err == nil && named && !described {
+		return errors.New("an item that is only an id is not allowed, as the provider would look it up; send its content")
+	}
+	return err
 }
 
 func (r reader) vetMember(name string) error {
@@ -72,7 +85,7 @@ func (r reader) vetMember(name string) error {
 		return err
 	case name == "tools":
 		return r.each(r.vetTool)
-	case among(name, "input arguments action operation citations annotations logprobs provider_specific_fields"):
+	case among(name, "input arguments action operation citations annotations logprobs provider_specific_fields reasoning_details"):
 		return r.skip() // a model's earlier output, which the provider only quotes
 	}
 	return r.vetContent()
