@@ -35,6 +35,16 @@ type Adviser interface {
 	ReadAdvice(outcome plan.Outcome) (opinion plan.Opinion, trouble string)
 }
 
+// referenced is a Recipe whose cases come with a solution, for which plan.Reference asks.
+type referenced interface{ HasReference(goal *config.Goal) bool }
+
+// HasReference reports whether a goal's cases bring their own solutions. Otherwise the
+// repository's code is the honest one.
+func HasReference(goal *config.Goal) bool {
+	r, ok := For(goal).(referenced)
+	return ok && r.HasReference(goal)
+}
+
 // filler is a Recipe that reads its `with`, and fills in the goal's other keys.
 type filler interface{ Fill(config.Form) }
 
@@ -62,6 +72,9 @@ func For(goal *config.Goal) Recipe { return table()[goal.Recipe] }
 
 // Cases reads a goal's cases, as its recipe understands them.
 func Cases(repo tree.Tree, goal *config.Goal) (cases.Set, error) {
+	if finder, ok := For(goal).(cases.Finder); ok {
+		return cases.Find(repo, goal, finder)
+	}
 	refiner, _ := For(goal).(cases.Refiner)
 	return cases.Load(repo, goal, refiner)
 }

@@ -76,15 +76,10 @@ func (a *attempt) schedule(slot gate.Slot, i int) ledger.Pair {
 // job plans a batch, and gathers the only trees that its runner may ask for.
 func (e *Experiment) job(batch ledger.Event) (runner.Job, tree.Set) {
 	s := e.stage
-	job := runner.Job{Version: runner.Version, ID: batch.Job, Builds: s.builds, Allowance: max(1, time.Duration(batch.Seconds*float64(time.Second)))}
-	trees := maps.Clone(s.trees)
+	job := runner.Job{Version: runner.Version, ID: batch.Job, Allowance: max(1, time.Duration(batch.Seconds*float64(time.Second)))}
+	kit := &plan.Kit{Trees: maps.Clone(s.trees), Builds: slices.Clip(s.builds)}
 	for _, p := range batch.Pairs {
-		c := s.cases[p.Case]
-		trial := plan.Trial{Verifier: s.verifier, Seed: p.Seed, Input: trees.Add(inputOf(c))}
-		_, trial.InputIsFile = c.Files.Find("input")
-		if s.verifier != "" {
-			trial.Case = trees.Add(c.Files)
-		}
+		trial := s.trial(s.cases[p.Case], p.Seed, kit)
 		base, head := trial, trial
 		base.Build, base.Run, head.Build, head.Run = s.base, e.Base.Run, s.head, e.Head.Run
 		pair := runner.Pair{s.recipe.Plan(e.Goal, base), s.recipe.Plan(e.Goal, head)}
@@ -96,7 +91,34 @@ func (e *Experiment) job(batch ledger.Event) (runner.Job, tree.Set) {
 		}
 		job.Pairs = append(job.Pairs, pair)
 	}
-	return job, trees
+	job.Builds = kit.Builds
+	return job, kit.Trees
+}
+
+// trial is the part of a plan's needs that is the same for both sides.
+func (s *stage) trial(c cases.Case, seed int64, kit *plan.Kit) plan.Trial {
+	t := plan.Trial{Verifier: s.verifier, Seed: seed, Input: kit.Tree(inputOf(c)), ID: c.ID, Files: c.Files, Kit: kit}
+	_, t.InputIsFile = c.Files.Find("input")
+	if s.verifier != "" {
+		t.Case = kit.Tree(c.Files)
+	}
+	return t
+}
+
+// trust is the weakest that any of its trials has. Only cases in a recipe's own
+// format can differ in that.
+func (e *Experiment) trust() plan.Trust {
+	s, weakest := e.stage, plan.Isolated
+	_, differ := s.recipe.(cases.Finder)
+	for _, c := range s.cases {
+		if t := s.recipe.Plan(e.Goal, s.trial(c, 0, &plan.Kit{Trees: tree.Set{}})).Trust; t != plan.Isolated && weakest != plan.SharedProcess {
+			weakest = t
+		}
+		if !differ {
+			break
+		}
+	}
+	return weakest
 }
 
 // inputOf is all of a case that a candidate may see.
@@ -170,7 +192,11 @@ func (e *Experiment) readResult(batch ledger.Event, result runner.Result, built 
 }
 
 func (s *stage) halt(failed runner.FailedBuild) *ledger.Halt {
-	online := slices.ContainsFunc(s.builds, func(b plan.Build) bool { return b.Network && b.Key() == failed.Key })
+	i := slices.IndexFunc(s.builds, func(b plan.Build) bool { return b.Key() == failed.Key })
+	if i < 0 {
+		return &ledger.Halt{Reason: gate.BaseBroken, Detail: "a case's setup " + failed.Result.Trouble(), Chancy: true}
+	}
+	online := s.builds[i].Network
 	reason, side, step := gate.BaseBroken, "base", "build"
 	if slices.Contains(s.headOnly, failed.Key) {
 		reason, side = gate.BuildFailed, "head"

@@ -9,7 +9,6 @@ import (
 	"ork/app/ledger"
 	"ork/checks/gate"
 	"ork/checks/report"
-	"ork/recipes/plan"
 	"ork/runner"
 )
 
@@ -104,7 +103,7 @@ func (m *Measurer) describe(ctx context.Context, e *Experiment) (_ ledger.Attemp
 	a := ledger.Attempt{
 		Goal: e.Goal.Name, Purpose: e.Purpose, Subject: e.Subject, Base: e.Base.Commit, Head: e.Head.Commit,
 		Content: e.stage.content, Budget: e.budget(), Split: e.stage.split, Started: m.Now(),
-		Trust: e.stage.recipe.Plan(e.Goal, plan.Trial{}).Trust,
+		Trust: e.trust(),
 	}
 	if !m.opts.Roving || e.identical() {
 		return a, false, nil

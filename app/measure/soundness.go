@@ -6,12 +6,11 @@ import (
 
 	"ork/app/ledger"
 	"ork/checks/gate"
+	"ork/recipes"
 	"ork/recipes/cases"
 	"ork/recipes/config"
+	"ork/recipes/plan"
 )
-
-// noOp stands in for a goal's `run`, and does nothing.
-const noOp = "true"
 
 // Regraded says how the grading of a goal differs between two sets of rules.
 type Regraded struct {
@@ -78,18 +77,20 @@ func everyCase(set cases.Set) []cases.Case {
 	return slices.Concat(set.Train, set.Heldout, set.Reserve)
 }
 
-// Soundness returns the experiment that holds cases to this: the code of their
-// own commit passes them, and a no-op does not.
+// Soundness returns the experiment that holds cases to this: their reference, or else the
+// code of their own commit, passes them, and a no-op does not.
 func Soundness(rules *Rules, goal *config.Goal, reference Side, only []string, subject string) *Experiment {
 	idle := reference
-	idle.Run = noOp
+	if idle.Run = plan.NoOp; recipes.HasReference(goal) {
+		reference.Run = plan.Reference
+	}
 	return &Experiment{Rules: rules, Goal: goal, Base: idle, Head: reference, Aim: gate.Guard, Purpose: ledger.ForSoundness, Only: only, Subject: subject}
 }
 
 // ungraded replaces the no-op's trial on a case that has no answer and no
 // verifier. Such a case only compares two sides, so nothing can pass it alone.
 func ungraded(goal *config.Goal, c cases.Case, trial *ledger.Trial) {
-	if _, answered := c.Files.Find("expected"); !answered && goal.Verify == "" {
+	if _, answered := c.Files.Find("expected"); !answered && goal.Verify == "" && !recipes.HasReference(goal) {
 		*trial = ledger.Trial{Gap: gate.NotVerified, Detail: "nothing grades this case"}
 	}
 }

@@ -39,7 +39,7 @@ type Set struct {
 	// SelfContained says that cases are scored with no file of the repository.
 	SelfContained bool
 	// None says that the goal names no cases. Train and Heldout then hold the
-	// same empty case, so nothing is really held out.
+	// same ones, an empty case or what a Finder found, so nothing is really held out.
 	None bool
 }
 
@@ -54,12 +54,18 @@ type Case struct {
 // Load reads a goal's cases. It reads tables, but leaves the files in folders of cases
 // to refiner, which may be nil. A user's mistakes come back as joined *config.Error values.
 func Load(repo tree.Tree, goal *config.Goal, refiner Refiner) (Set, error) {
-	paths := goal.Cases
-	if paths == (config.Cases{}) {
-		empty := Case{ID: "default", Files: tree.New(tree.Text(input, nil))}
-		return Set{Train: []Case{empty}, Heldout: []Case{empty}, None: true}, nil
+	return (&loader{repo: repo, goal: goal, refiner: refiner}).load()
+}
+
+// Find is Load for cases in a recipe's own format.
+func Find(repo tree.Tree, goal *config.Goal, finder Finder) (Set, error) {
+	return (&loader{repo: repo, goal: goal, finder: finder}).load()
+}
+
+func (l *loader) load() (Set, error) {
+	if l.goal.Cases == (config.Cases{}) {
+		return l.unnamed()
 	}
-	l := loader{repo: repo, goal: goal, refiner: refiner}
 	if err := l.readAll(); err != nil {
 		return Set{}, err
 	}
@@ -111,6 +117,7 @@ type loader struct {
 	repo     tree.Tree
 	goal     *config.Goal // nil for a table that is not of cases
 	refiner  Refiner
+	finder   Finder
 	failure  error // to read a file for it
 	entries  []entry
 	seen     int  // cases, with those refused
@@ -124,12 +131,14 @@ func (l *loader) refuse(at place, problem, fix string) {
 
 // read adds the cases at path.
 func (l *loader) read(path string, to split) error {
-	if file, ok := l.repo.Find(path); ok {
-		return l.readTable(file, to)
-	}
-	if len(l.repo.Under(path)) == 0 {
+	switch file, isFile := l.repo.Find(path); {
+	case !isFile && len(l.repo.Under(path)) == 0:
 		l.refuse(place{config.Path, l.goal.Line}, fmt.Sprintf("the cases of the goal %q are not at %s", l.goal.Name, path), "correct the path, or commit the files")
 		return nil
+	case l.finder != nil:
+		return l.finder.Find(l.goal, l.repo, path, &Found{l, to})
+	case isFile:
+		return l.readTable(file, to)
 	}
 	return l.readFolder(path, to)
 }
@@ -150,10 +159,25 @@ func (l *loader) room(at place) bool {
 
 // add checks what a case needs in either form, and keeps it. Only a row has cells.
 func (l *loader) add(at place, rawID string, files tree.Tree, cells []cell, to split) {
+	e, ok := l.entry(at, rawID, files, to)
+	if !ok {
+		return
+	}
+	if _, ok := files.Find(expected); !ok && l.goal.Verify == "" {
+		l.checkAnswerName(at, files)
+	}
+	if l.refiner != nil {
+		l.refine(&e, cells)
+	}
+	l.keep(e)
+}
+
+// entry checks a case's id and size.
+func (l *loader) entry(at place, rawID string, files tree.Tree, to split) (entry, bool) {
 	id, ok := fileName(rawID)
 	if !ok {
 		l.refuse(at, textfile.Quote(rawID)+" cannot be a case's id", fmt.Sprintf("use up to %d bytes of printable text that can name a folder", maxName))
-		return
+		return entry{}, false
 	}
 	var size int64
 	for _, f := range files {
@@ -162,15 +186,12 @@ func (l *loader) add(at place, rawID string, files tree.Tree, cells []cell, to s
 	if size > maxCaseSize {
 		l.refuse(at, fmt.Sprintf("the case %q is %s, over the limit of %s", id, textfile.Size(size), textfile.Size(maxCaseSize)), "make it smaller, or have `run` generate its data from $ORK_SEED")
 	}
-	if _, ok := files.Find(expected); !ok && l.goal.Verify == "" {
-		l.checkAnswerName(at, files)
-	}
-	e := entry{Case: Case{id, files}, at: at, split: to}
-	if l.refiner != nil {
-		l.refine(&e, cells)
-	}
+	return entry{Case: Case{id, files}, at: at, split: to}, true
+}
+
+func (l *loader) keep(e entry) {
 	if e.split == byHash {
-		e.split = splitOf(id)
+		e.split = splitOf(e.ID)
 	}
 	l.entries = append(l.entries, e)
 }

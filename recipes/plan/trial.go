@@ -11,7 +11,20 @@ type Trial struct {
 	// Input is the case with nothing but its input, and Case is all of it.
 	Input, Case tree.Digest
 	InputIsFile bool
+
+	// ID and Files are the case, for a recipe that shows its parts to different boxes.
+	// It adds those parts, and any builds of the case's own, to Kit.
+	ID    string
+	Files tree.Tree
+	Kit   *Kit
 }
+
+// These stand in for a goal's `run`.
+const (
+	NoOp = "true"
+	// Reference is no command. It asks a recipe to use the solution that comes with the case.
+	Reference = "#reference"
+)
 
 // Fault says which part of a trial gave no numbers.
 type Fault int
