@@ -170,6 +170,8 @@ type Metric struct {
 	Tolerance     float64
 	Deterministic bool
 	Generalize    bool // true unless the file says otherwise
+	// Each judges the number on every case, and not only on their mean.
+	Each bool `json:",omitempty"`
 }
 
 // Runner is what a goal's trials need, and their limits.

@@ -20,7 +20,7 @@ func builtIn(name string) bool { return slices.Contains(builtIns(), name) }
 func (m Metric) BuiltIn() bool { return builtIn(m.Name) }
 
 func metricKeys() []string {
-	return []string{"improve", "guard", "better", "deterministic", "generalize"}
+	return []string{"improve", "guard", "better", "deterministic", "generalize", "each"}
 }
 
 func (p *parser) metrics(f field, at map[string]int) []Metric {
@@ -43,6 +43,9 @@ func (p *parser) metrics(f field, at map[string]int) []Metric {
 			improved = m.Name
 		}
 		metrics, at["metric "+m.Name] = append(metrics, m), e.Line
+		if each, has := find(e.Value, "each"); has {
+			at["metric "+m.Name+" each"] = each.Line
+		}
 	}
 	return metrics
 }
@@ -80,6 +83,10 @@ func (p *parser) metric(f field) Metric {
 			}
 		case "generalize":
 			m.Generalize = p.boolean(e)
+		case "each":
+			if m.Each = p.boolean(e); m.Each && m.Name == score {
+				p.refuse(e.Line, "`score` is judged by its mean over cases, so it cannot have `each`", "remove `each`; to hold every case to the base's score, do not list `score`")
+			}
 		}
 	}
 	if e, _ := find(f.Value, "generalize"); isFalse(e.Value) && !m.Deterministic {
@@ -138,4 +145,14 @@ func (p *parser) fraction(f field, fallback float64) float64 {
 		return x
 	}
 	return 0
+}
+
+// JudgeEach turns `each` on for those of the goal's metrics that have one of
+// these names, unless the file says otherwise.
+func (f Form) JudgeEach(names ...string) {
+	for i, m := range f.Goal.Metrics {
+		if slices.Contains(names, m.Name) && !f.Has("metric "+m.Name+" each") {
+			f.Goal.Metrics[i].Each = true
+		}
+	}
 }
