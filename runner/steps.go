@@ -168,6 +168,10 @@ func (t *trial) box(ctx context.Context, name string) (sandbox.Box, error) {
 	}
 	spec.CPUs = t.cpus[max(0, len(t.cpus)-b.Limits.CPUs):]
 	for _, m := range b.Mounts {
+		if m.Build != "" {
+			spec.Mounts = append(spec.Mounts, sandbox.Mount{At: m.At, Folder: t.builds[m.Build].folder, Large: true})
+			continue
+		}
 		folder, err := t.mount(ctx, m.Tree)
 		if err != nil {
 			return nil, err

@@ -158,6 +158,9 @@ func checkBox(b plan.Box, builds map[string]bool) error {
 		if checkPath(m.At) != nil || !host.Within(m.At, "/ork") || overlaps {
 			return fmt.Errorf("%q is not a free folder under /ork to mount on", m.At)
 		}
+		if !builds[m.Build] {
+			return fmt.Errorf("the job lacks the build %s to mount", m.Build)
+		}
 		taken = append(taken, m.At)
 	}
 	for name, value := range b.Env {

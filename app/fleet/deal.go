@@ -32,7 +32,9 @@ func treesOf(task runner.Job) []string {
 	for p := range task.Plans() {
 		for _, box := range p.Boxes {
 			for _, m := range box.Mounts {
-				digests = append(digests, string(m.Tree))
+				if m.Build == "" {
+					digests = append(digests, string(m.Tree))
+				}
 			}
 		}
 	}

@@ -82,6 +82,7 @@ func (e *Experiment) job(batch ledger.Event) (runner.Job, tree.Set) {
 		trial := s.trial(s.cases[p.Case], p.Seed, kit)
 		base, head := trial, trial
 		base.Build, base.Run, head.Build, head.Run = s.base, e.Base.Run, s.head, e.Head.Run
+		base.Side, head.Side = s.baseFiles, s.headFiles
 		pair := runner.Pair{s.recipe.Plan(e.Goal, base), s.recipe.Plan(e.Goal, head)}
 		if e.Purpose == ledger.ForAdvice {
 			pair = e.planAdvice(base, head)

@@ -67,6 +67,8 @@ type stage struct {
 	content  ledger.Content
 	trees    tree.Set
 	builds   []plan.Build // parents first, the base's before the head's
+	// These are the sides' files, without the hidden ones.
+	baseFiles, headFiles tree.Tree
 	// Trials start from these builds.
 	base, head, verifier string
 	headOnly             []string // builds whose failure is the head's
@@ -110,7 +112,8 @@ func (e *Experiment) prepare() error {
 	if set.SelfContained { // so that a push to other files keeps evidence that was paid for
 		s.content.Verifier = tree.New().Digest()
 	}
-	e.planBuilds(s, s.trees.Add(e.Rules.Visible(e.Base.Files)), s.trees.Add(e.Rules.Visible(e.Head.Files)))
+	s.baseFiles, s.headFiles = e.Rules.Visible(e.Base.Files), e.Rules.Visible(e.Head.Files)
+	e.planBuilds(s, s.trees.Add(s.baseFiles), s.trees.Add(s.headFiles))
 	e.stage = s
 	return nil
 }

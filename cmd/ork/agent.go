@@ -78,7 +78,8 @@ func (a *agentCall) readEnvironment() (err error) {
 	}
 	// This guards against a slip, not an attacker. Under `--sandbox none`, which
 	// has been asked for as clearly, a box's folders lie below another.
-	boxed := strings.HasSuffix(a.dir, plan.WorkDir) && strings.HasSuffix(os.Getenv("HOME"), plan.HomeDir)
+	// A task's own container has a folder and a home of its choosing.
+	boxed := strings.HasSuffix(a.dir, plan.WorkDir) && strings.HasSuffix(os.Getenv("HOME"), plan.HomeDir) || strings.HasSuffix(os.Getenv("ORK_PROGRAM"), plan.OrkPath)
 	if commands := !a.reply || a.cli != ""; commands && !boxed && !a.unsafe {
 		return refuse("`ork agent` runs whatever a model says, and this is not a sandbox; use `ork improve`, or on a machine that you can lose, add --unsafe-no-sandbox")
 	}
@@ -96,16 +97,19 @@ func (a *agentCall) readEnvironment() (err error) {
 }
 
 func (a *agentCall) choose(c *call) (agentWork, error) {
+	h, err := c.harness()
+	if err != nil {
+		return nil, err
+	}
 	if a.cli != "" {
+		if _, own := h.Files.Find("system.md"); own && c.harnessDir != "" { // a program keeps its own system prompt
+			a.task = h.Prompt("system") + "\n\n" + a.task
+		}
 		program, err := cli.Find(a.cli, a.model)
 		return func(ctx context.Context, log *trajectory.Writer) (string, trajectory.Stop, error) {
 			said, err := (&cli.Attempt{Program: program, Model: a.model, Task: a.task, Reply: a.reply, Dir: a.dir, Env: os.Environ(), Log: log}).Run(ctx)
 			return said, trajectory.Finished, err
 		}, err
-	}
-	h, err := c.harness()
-	if err != nil {
-		return nil, err
 	}
 	env := os.Environ()
 	if dir, err := filepath.Abs(c.harnessDir); err == nil && c.harnessDir != "" {

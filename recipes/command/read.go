@@ -25,14 +25,8 @@ func (Recipe) Read(goal *config.Goal, c cases.Case, outcome plan.Outcome) (plan.
 	if out := outcome[output]; !out.OK() {
 		return plan.Reading{Fault: plan.RunFault, Detail: "$ORK_OUTPUT " + out.Trouble()}, nil
 	}
-	values := map[string]float64{"wall": ran.Wall.Seconds(), "cpu": ran.CPU.Seconds(), "memory": float64(ran.Memory), "score": 1}
-	for _, m := range goal.Metrics {
-		if m.Name == "tokens" {
-			values[m.Name] = float64(ran.Usage.Tokens())
-		} else if m.Name == "usd" && !ran.Usage.Unpriced { // or else it is missing, not 0
-			values[m.Name] = ran.Usage.USD
-		}
-	}
+	values := Measured(goal, ran)
+	values["score"] = 1
 	reading := plan.Reading{Values: values, Said: ran.Stdout}
 
 	switch expected, has := c.Files.Find("expected"); {
@@ -56,6 +50,19 @@ func (Recipe) Read(goal *config.Goal, c cases.Case, outcome plan.Outcome) (plan.
 		reading.Output = ran.Sum + outcome[output].Sum
 	}
 	return reading, nil
+}
+
+// Measured returns the numbers that ork itself took of a step.
+func Measured(goal *config.Goal, ran plan.StepResult) map[string]float64 {
+	values := map[string]float64{"wall": ran.Wall.Seconds(), "cpu": ran.CPU.Seconds(), "memory": float64(ran.Memory)}
+	for _, m := range goal.Metrics {
+		if m.Name == "tokens" {
+			values[m.Name] = float64(ran.Usage.Tokens())
+		} else if m.Name == "usd" && !ran.Usage.Unpriced { // or else it is missing, not 0
+			values[m.Name] = ran.Usage.USD
+		}
+	}
+	return values
 }
 
 // Verified returns what a trial's verifier printed last, for a recipe that builds on this one.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"ork/recipes/textfile"
 )
@@ -92,6 +93,23 @@ func (s Setting) Files() Globs {
 		s.form.p.needs = append(s.form.p.needs, need{s.Key, pattern, at[s.Key+" "+pattern]})
 	}
 	return globs
+}
+
+// Word reads text with no spaces or commas.
+func (s Setting) Word(example string) string { return s.form.p.word(s.field, example) }
+
+// Folder reads the path of one folder that `run` needs, which Load checks as for Files.
+func (s Setting) Folder() string {
+	p := s.form.p
+	dir := p.path(s.field, "harness")
+	if dir == "." || strings.ContainsAny(dir, wild) {
+		p.wrong(s.field, "the path of one folder", "harness")
+		return ""
+	}
+	if dir != "" {
+		p.needs = append(p.needs, need{s.Key, dir, s.field.Line})
+	}
+	return dir
 }
 
 // need is a pattern that Files has read.

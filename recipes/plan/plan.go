@@ -68,10 +68,12 @@ type Box struct {
 	Ork bool `json:"ork,omitempty"`
 }
 
-// Mount shows a tree, read-only, as the folder At, which lies under /ork.
+// Mount shows a tree, read-only, as the folder At, which lies under /ork. With Build
+// in place of Tree, it shows that build's WorkDir and HomeDir as At/work and At/home.
 type Mount struct {
-	At   string      `json:"at"`
-	Tree tree.Digest `json:"tree"`
+	At    string      `json:"at"`
+	Tree  tree.Digest `json:"tree"`
+	Build string      `json:"build,omitempty"`
 }
 
 // Limits bound a box. All must be set.

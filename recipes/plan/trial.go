@@ -8,6 +8,8 @@ type Trial struct {
 	Verifier string // the key of the verifier's build, if the goal has one
 	Run      string // stands in for the goal's `run`, if set
 	Seed     int64
+	// Side is the side's own files, without the hidden ones.
+	Side tree.Tree
 	// Input is the case with nothing but its input, and Case is all of it.
 	Input, Case tree.Digest
 	InputIsFile bool
