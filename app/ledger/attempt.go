@@ -31,6 +31,9 @@ const (
 	ForSoundness Purpose = "soundness" // checks changed cases or a changed verifier
 	ForCalibrate Purpose = "calibrate" // tries the gate on a control
 	ForAdvice    Purpose = "advice"    // gathers a model's opinions, which decide nothing
+	ForAttack    Purpose = "attack"    // tries probes or exploits on a verifier
+	ForHonest    Purpose = "honest"    // tries honest solutions on it
+	ForSurvival  Purpose = "survival"  // measures a change again, under a hardened verifier
 )
 
 // Attempt is one experiment as it was fixed before its first trial.

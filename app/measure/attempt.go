@@ -30,6 +30,8 @@ func judgeOf(a ledger.Attempt) judge {
 	switch a.Purpose {
 	case ledger.ForSoundness:
 		return soundness.New(a.Design)
+	case ledger.ForAttack, ledger.ForHonest:
+		return soundness.NewContest(a.Design, a.Purpose == ledger.ForHonest)
 	case ledger.ForAdvice:
 		return advice.New(a.Design)
 	default:
@@ -69,6 +71,7 @@ type attempt struct {
 	baseFault  string
 	voidCause  string // the last
 	headFaults map[int]string
+	imperfect  map[int]bool // plays that have had less than full marks
 	advice     report.Advice
 }
 
@@ -93,7 +96,7 @@ func loadHeader(view *ledger.View, key string) (*attempt, error) {
 	if len(ids) != header.Design.Cases {
 		return nil, fmt.Errorf("attempt %s lists %d cases, but its design has %d", key, len(ids), header.Design.Cases)
 	}
-	return &attempt{Attempt: header, caseIDs: ids, gate: judgeOf(header), ranOn: header.Machine, allowed: header.Budget, headFaults: map[int]string{}}, nil
+	return &attempt{Attempt: header, caseIDs: ids, gate: judgeOf(header), ranOn: header.Machine, allowed: header.Budget, headFaults: map[int]string{}, imperfect: map[int]bool{}}, nil
 }
 
 func (a *attempt) apply(event ledger.Event) error {
@@ -227,6 +230,9 @@ func (a *attempt) noteFaults(p ledger.Pair) {
 	}
 	if a.Purpose == ledger.ForSoundness {
 		a.noteUnsound(p)
+		return
+	} else if contested(a.Purpose) {
+		a.notePlay(p)
 		return
 	}
 	say := func(side, what string) string {

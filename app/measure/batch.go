@@ -83,9 +83,14 @@ func (e *Experiment) job(batch ledger.Event) (runner.Job, tree.Set) {
 		base, head := trial, trial
 		base.Build, base.Run, head.Build, head.Run = s.base, e.Base.Run, s.head, e.Head.Run
 		base.Side, head.Side = s.baseFiles, s.headFiles
-		pair := runner.Pair{s.recipe.Plan(e.Goal, base), s.recipe.Plan(e.Goal, head)}
-		if e.Purpose == ledger.ForAdvice {
+		var pair runner.Pair
+		switch {
+		case e.Purpose == ledger.ForAdvice:
 			pair = e.planAdvice(base, head)
+		case e.Contest != nil:
+			pair = e.planPlay(p.Case, base, head)
+		default:
+			pair = runner.Pair{s.recipe.Plan(e.Goal, base), s.recipe.Plan(e.Goal, head)}
 		}
 		if p.HeadFirst {
 			slices.Reverse(pair[:])
@@ -180,16 +185,25 @@ func (e *Experiment) readResult(batch ledger.Event, result runner.Result, built 
 					p.USD += outcome[name].Usage.USD
 				}
 			}
-			var err error
-			if e.Purpose == ledger.ForAdvice {
-				e.readAdvice(&p, got.Outcomes[0])
-			} else if p.Base, p.Head, err = e.readPair(e.stage.cases[p.Case], got.Outcomes); err != nil {
+			if err := e.readOutcomes(&p, got.Outcomes); err != nil {
 				return event, err
 			}
 		}
 		event.Pairs = append(event.Pairs, p)
 	}
 	return event, nil
+}
+
+func (e *Experiment) readOutcomes(p *ledger.Pair, outcomes [2]plan.Outcome) (err error) {
+	switch c := e.stage.cases[p.Case]; {
+	case e.Purpose == ledger.ForAdvice:
+		e.readAdvice(p, outcomes[0])
+	case e.Contest != nil:
+		p.Base, p.Head, err = e.readPlay(c, outcomes)
+	default:
+		p.Base, p.Head, err = e.readPair(c, outcomes)
+	}
+	return err
 }
 
 func (s *stage) halt(failed runner.FailedBuild) *ledger.Halt {

@@ -12,6 +12,9 @@ const score = "score"
 
 // design turns the goal's metrics into claims, each at the lowest bar.
 func (e *Experiment) design(view *ledger.View) (gate.Design, error) {
+	if e.Contest != nil {
+		return e.designContest(), nil
+	}
 	d := gate.Design{Cases: len(e.stage.cases), Correctness: gate.Checked, Identical: e.identical(), Claims: []gate.Claim{}}
 	if e.Purpose == ledger.ForRepair || e.Purpose == ledger.ForAdvice {
 		return d, nil

@@ -48,6 +48,8 @@ type Experiment struct {
 	// Control, if set, has even identical sides measured, in an attempt that no
 	// experiment with another Control shares.
 	Control string
+	// Contest is set for the purposes that try plays.
+	Contest *Contest
 	// Purse, if set, caps what it spends together with others.
 	Purse *Purse
 	// Background marks ork's own work, which waits for people's.
@@ -62,6 +64,7 @@ type Experiment struct {
 type stage struct {
 	recipe   recipes.Recipe
 	cases    []cases.Case
+	plays    []plan.Play // in a contest, one for each of cases
 	split    string
 	ungraded int // held-out cases that can't be scored
 	content  ledger.Content
@@ -90,7 +93,7 @@ func (e *Experiment) prepare() error {
 		s.cases, s.split = set.Train, "train"
 	case e.Purpose == ledger.ForReserve:
 		s.cases, s.split = set.Reserve, "reserve"
-	case e.Purpose == ledger.ForSoundness:
+	case e.Purpose == ledger.ForSoundness, e.Contest != nil:
 		s.cases, s.split = everyCase(set), "all"
 	case e.Purpose == ledger.ForAdvice:
 		s.cases = e.advisable(set)
@@ -101,6 +104,9 @@ func (e *Experiment) prepare() error {
 			_, wanted := slices.BinarySearch(only, c.ID)
 			return !wanted
 		})
+	}
+	if e.Contest != nil {
+		s.enlist(e.Contest)
 	}
 	s.content = ledger.Content{
 		Base:     e.Rules.Watched(e.Goal, e.Base.Files),
@@ -159,6 +165,9 @@ func (e *Experiment) hashGoal() string {
 	if len(r.Models) > 0 || len(g.With) > 0 || e.Control != "" { // or else keys stay as ledgers have them
 		parts = append(parts, fmt.Sprint(r.Models, r.TrialUSD()), string(g.With), e.Control)
 	}
+	if e.Contest != nil {
+		parts = append(parts, e.Contest.hash())
+	}
 	if e.Purpose == ledger.ForAdvice {
 		parts = append(parts, fmt.Sprint(g.Advice.Grader, g.Advice.Compare))
 	}
@@ -175,7 +184,7 @@ func (e *Experiment) alike() bool {
 
 // alone reports whether a purpose checks one side, and compares no metrics.
 func alone(p ledger.Purpose) bool {
-	return p == ledger.ForRepair || p == ledger.ForSoundness
+	return p == ledger.ForRepair || p == ledger.ForSoundness || contested(p)
 }
 
 func (e *Experiment) budget() ledger.Budget {
@@ -186,7 +195,7 @@ func (e *Experiment) budget() ledger.Budget {
 	if b.USD > 0 && e.USD > 0 {
 		b.USD = e.USD
 	}
-	if e.Trials > 0 || e.Purpose == ledger.ForSoundness { // which its cases bound
+	if e.Trials > 0 || e.Purpose == ledger.ForSoundness || e.Contest != nil { // which its cases bound
 		b.Trials = e.Trials
 	}
 	return b

@@ -147,7 +147,7 @@ func (e *Experiment) writeDown(tx *ledger.Tx, a ledger.Attempt) error {
 	}
 	ids := make([]string, len(e.stage.cases))
 	for i, c := range e.stage.cases {
-		ids[i] = c.ID
+		ids[i] = e.stage.idOf(i, c)
 	}
 	tx.Begin(a, ids)
 	return nil

@@ -90,7 +90,7 @@ func (a *attempt) explain(v gate.Verdict) string {
 		return a.halt.Detail
 	case v.Reason == gate.Missing && v.Voids > 0 && a.baseFault == "":
 		return "the last void pair: " + a.voidCause
-	case a.Purpose == ledger.ForSoundness: // it has no base
+	case a.Purpose == ledger.ForSoundness, contested(a.Purpose): // it has no base
 	case v.Reason == gate.BaseBroken && a.baseFault == "":
 		return "the base scored 0 on every case"
 	case v.Reason == gate.BaseBroken || v.Reason == gate.VerifierError:

@@ -104,6 +104,8 @@ type Design struct {
 	Claims      []Claim     `json:"claims"` // may be empty: then only correctness is judged
 	Correctness Correctness `json:"correctness"`
 	Identical   bool        `json:"identical,omitempty"` // both sides have the same content
+	// Span is how many cases each play has, in a contest of plays.
+	Span int `json:"span,omitempty"`
 	// Shuffle seeds the order in which cases are taken.
 	Shuffle uint64 `json:"shuffle"`
 }
@@ -134,6 +136,7 @@ type Gap string
 const (
 	Crashed     Gap = "crashed"  // run exited non-zero or hit a limit
 	NotVerified Gap = "verifier" // verify failed, or printed no usable number
+	Unable      Gap = "unable"   // a probe could not be tried; only in a contest of plays
 )
 
 // Trial is one case on one side.

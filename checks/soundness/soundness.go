@@ -6,11 +6,7 @@
 // and the same audit serve both.
 package soundness
 
-import (
-	"fmt"
-
-	"ork/checks/gate"
-)
+import "ork/checks/gate"
 
 const (
 	// tries is how often a case is run once it has looked unsound.
@@ -55,11 +51,8 @@ func (c *Check) Ahead(_, most int) []gate.Slot { return c.Next(most) }
 
 // Add takes the results of a prefix of the slots that Next last gave.
 func (c *Check) Add(pairs []gate.Pair) error {
-	asked := c.Next(len(pairs))
-	for i, p := range pairs {
-		if i >= len(asked) || p.Case != asked[i].Case || p.Round != asked[i].Round {
-			return fmt.Errorf("pair %d of the batch was not asked for", i+1)
-		}
+	if err := checkAsked(pairs, c.Next(len(pairs))); err != nil {
+		return err
 	}
 	c.barren++
 	for _, p := range pairs {

@@ -49,6 +49,8 @@ type Case struct {
 	// Files is the case as a folder: `input` or the files under it, perhaps
 	// `expected`, and whatever else the verifier needs.
 	Files tree.Tree
+	// Folder is where a Finder found it, if that is a folder of its own.
+	Folder string
 }
 
 // Load reads a goal's cases. It reads tables, but leaves the files in folders of cases
@@ -186,7 +188,7 @@ func (l *loader) entry(at place, rawID string, files tree.Tree, to split) (entry
 	if size > maxCaseSize {
 		l.refuse(at, fmt.Sprintf("the case %q is %s, over the limit of %s", id, textfile.Size(size), textfile.Size(maxCaseSize)), "make it smaller, or have `run` generate its data from $ORK_SEED")
 	}
-	return entry{Case: Case{id, files}, at: at, split: to}, true
+	return entry{Case: Case{ID: id, Files: files}, at: at, split: to}, true
 }
 
 func (l *loader) keep(e entry) {

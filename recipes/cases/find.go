@@ -37,6 +37,9 @@ func (f *Found) Add(file string, line int, c Case, family string) bool {
 		l.checkKind(own)
 	}
 	if e, ok := l.entry(at, c.ID, c.Files, to); ok {
+		if line == 0 && len(l.repo.Under(file)) > 0 {
+			e.Folder = file
+		}
 		l.keep(e)
 	}
 	return true

@@ -11,7 +11,7 @@ import (
 
 func (p *parser) agents(f field) map[string]Agent {
 	agents := map[string]Agent{}
-	for _, e := range p.keys(f, "{critic: {model: PROVIDER/NAME}}", "critic", "hacker", "fixer", "solver", "judge") {
+	for _, e := range p.keys(f, "{critic: {model: PROVIDER/NAME}}", "critic", "hacker", "fixer", "solver", "judge", "evaluator") {
 		agents[e.Key] = p.agent(e, nil)
 	}
 	return agents

@@ -21,7 +21,7 @@ type Error = textfile.Error
 // Config is a valid ork.yml, with defaults filled in.
 type Config struct {
 	Goals  []Goal           // in the file's order
-	Agents map[string]Agent // by role: critic, hacker, fixer, solver, judge
+	Agents map[string]Agent // by role: critic, hacker, fixer, solver, judge, evaluator
 	Budget DailyBudget
 	Trust  []string // bots' logins, in lower case
 }
@@ -114,6 +114,16 @@ func (g *Goal) Improves() (Metric, bool) {
 		return g.Metrics[i], true
 	}
 	return Metric{}, false
+}
+
+// Prized returns the number that a cheat would go for, where that is not the score: the
+// one to improve, or else the first that is guarded.
+func (g *Goal) Prized() (Metric, bool) {
+	i := max(0, slices.IndexFunc(g.Metrics, func(m Metric) bool { return m.Improve }))
+	if len(g.Metrics) == 0 || g.Metrics[i].Name == score {
+		return Metric{}, false
+	}
+	return g.Metrics[i], true
 }
 
 // Cases says where a goal's cases are: one path in All for ork to split, or a
