@@ -21,6 +21,8 @@ const (
 	Free     Source = "none"     // the goal calls no model
 	Measured Source = "measured" // in the goal's latest attempt
 	Stated   Source = "stated"   // by the user
+	Expected Source = "expected" // by the goal's recipe, before any trial
+	Tried    Source = "tried"    // in the one trial of ork doctor
 	Unpriced Source = "unpriced" // measured, but counted at the highest known price for lack of its own
 	Bound    Source = "bound"    // unknown, so the trial's cap stands in
 )
@@ -98,6 +100,36 @@ func (b *Basis) State(trialUSD float64) {
 	if trialUSD > 0 {
 		b.USD = Rate{trialUSD, Stated}
 	}
+}
+
+// Assume takes a trial's time and price from source, where they are above 0.
+func (b *Basis) Assume(source Source, seconds, usd float64) {
+	if seconds > 0 {
+		b.Seconds = Rate{seconds, source}
+	}
+	if usd > 0 && b.USD.Source != Free {
+		b.USD = Rate{usd, source}
+	}
+}
+
+// Imagined returns the experiment on a change to a goal that is not yet written.
+// It claims a gain, if the goal can show one.
+func Imagined(rules *measure.Rules, goal *config.Goal, commit string) *measure.Experiment {
+	side := measure.Side{Commit: commit, Files: rules.Files}
+	e := &measure.Experiment{Rules: rules, Goal: goal, Base: side, Head: side, Aim: gate.Guard, Purpose: ledger.ForGate}
+	if _, improves := goal.Improves(); improves {
+		e.Aim = gate.Improve
+	}
+	return e
+}
+
+// Ahead is the basis for a goal's next change, for a caller that measures nothing.
+func Ahead(ctx context.Context, l *ledger.Ledger, rules *measure.Rules, goal *config.Goal) (Basis, error) {
+	view, err := l.Read(ctx)
+	if err != nil {
+		return Basis{}, err
+	}
+	return BasisOf(ctx, measure.New(l, nil, measure.Options{}), view, Imagined(rules, goal, ""))
 }
 
 // Verdict is the estimate of one verdict. Its JSON's field names are a contract.

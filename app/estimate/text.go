@@ -203,6 +203,10 @@ func (b Basis) assumptions(lead gate.Claim, most Cost) []string {
 	add(b.USD.Source == Measured || b.USD.Source == Unpriced, "A trial costs %s, as in the goal's latest attempt.", b.USD.Dollars(b.USD.Each))
 	add(b.USD.Source == Bound, "No trial has been priced yet. `runner.usd` caps one at %s.", plan.Dollars(b.USD.Each))
 	add(b.Seconds.Source == Measured, "A trial takes %s, as in the goal's latest attempt; one runs at a time, and builds are extra.", report.Seconds(b.Seconds.Each))
+	add(b.USD.Source == Expected, "A trial costs %s, which is the recipe's guess.", plan.Dollars(b.USD.Each))
+	add(b.USD.Source == Tried, "A trial costs %s, as the one that was tried did.", plan.Dollars(b.USD.Each))
+	add(b.Seconds.Source == Expected, "A trial takes %s, which is the recipe's guess, and builds are extra. `ork doctor` times one.", report.Seconds(b.Seconds.Each))
+	add(b.Seconds.Source == Tried, "A trial takes %s, as the one that was tried did; one runs at a time, and builds are extra.", report.Seconds(b.Seconds.Each))
 	add(b.Daily.USD > 0 && most.USD > b.Daily.USD, "It may take days, as work waits at `budget.usd_per_day` (%s).", plan.Dollars(b.Daily.USD))
 	add(b.Daily.Hours > 0 && b.Seconds.known() && most.Seconds > 3600*b.Daily.Hours, "It may take days, as work waits at `budget.hours_per_day` (%g).", b.Daily.Hours)
 	return lines

@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"errors"
 	"slices"
 
 	"ork/recipes"
@@ -23,6 +24,23 @@ func LoadRules(files tree.Tree) (*Rules, error) {
 		return nil, err
 	}
 	return &Rules{Config: cfg, Files: files, cases: map[string]cases.Set{}}, nil
+}
+
+// LoadWholeRules also reads every goal's cases, so that no mistake lies in wait.
+func LoadWholeRules(files tree.Tree) (*Rules, error) {
+	rules, err := LoadRules(files)
+	if err != nil {
+		return nil, err
+	}
+	var errs error
+	for i := range rules.Config.Goals {
+		_, err := rules.Cases(&rules.Config.Goals[i])
+		errs = errors.Join(errs, err)
+	}
+	if errs != nil {
+		return nil, errs
+	}
+	return rules, nil
 }
 
 // Cases returns a goal's cases, reading them on first use.

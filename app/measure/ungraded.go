@@ -19,6 +19,9 @@ func (r *Rules) Ungraded(goal *config.Goal) (_ report.Goal, ungraded bool, _ err
 	g.Final = true
 	g.Notes = []string{fmt.Sprintf("With only rubrics or drafts in its %s, nothing can be scored. A model's grades vary between identical runs, so they never decide a verdict.",
 		report.Count(len(set.Ungraded), "held-out case"))}
+	if len(set.Ungraded) == 0 {
+		g.Notes = []string{"It has no cases yet. Write them in " + report.Line(goal.Cases.All) + ", or have `ork cases import` make them from a journal of failures."}
+	}
 	return g, true, nil
 }
 

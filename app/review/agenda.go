@@ -53,7 +53,7 @@ func (r *Reviewer) ground(ctx context.Context, commit string) (ground, error) {
 		return ground{}, err
 	}
 	g := ground{files: files}
-	if g.rules, g.refusal = wholeRules(files); g.refusal != nil && !Refused(g.refusal) {
+	if g.rules, g.refusal = measure.LoadWholeRules(files); g.refusal != nil && !Refused(g.refusal) {
 		return ground{}, g.refusal
 	}
 	r.grounds[commit] = g
@@ -127,7 +127,7 @@ func (a *agenda) takeRules(base ground) error {
 	if a.rules = base.rules; base.refusal == nil || a.Aim != gate.Guard {
 		return base.refusal
 	}
-	own, err := wholeRules(a.head.Files)
+	own, err := measure.LoadWholeRules(a.head.Files)
 	if err == nil {
 		a.rules, a.borrowed = own, true
 		a.review.Notes = append(a.review.Notes, "The base has no working config, so this change is judged under its own.")
@@ -137,20 +137,6 @@ func (a *agenda) takeRules(base ground) error {
 		return err
 	}
 	return base.refusal
-}
-
-// wholeRules also reads every goal's cases, so that no mistake lies in wait.
-func wholeRules(files tree.Tree) (*measure.Rules, error) {
-	rules, err := measure.LoadRules(files)
-	if err != nil {
-		return nil, err
-	}
-	for i := range rules.Config.Goals {
-		if _, err := rules.Cases(&rules.Config.Goals[i]); err != nil {
-			return nil, err
-		}
-	}
-	return rules, nil
 }
 
 // chooseGoal settles the aim, and which goal a proposal is for.
@@ -193,7 +179,7 @@ func (a *agenda) checkNewRules() (err error) {
 	if touches && a.proposal() {
 		return nil // it is out of scope
 	} else if touches {
-		load = wholeRules
+		load = measure.LoadWholeRules
 	}
 	switch a.newRules, err = load(a.head.Files); {
 	case errors.Is(err, config.ErrMissing):

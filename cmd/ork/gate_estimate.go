@@ -157,10 +157,9 @@ func (cl *clone) imagined(ctx context.Context, flags gateFlags) ([]*measure.Expe
 		return nil, err
 	}
 	var experiments []*measure.Experiment
-	side := measure.Side{Commit: base, Files: rules.Files}
 	for i, goal := range rules.Config.Goals {
-		e := &measure.Experiment{Rules: rules, Goal: &rules.Config.Goals[i], Base: side, Head: side, Aim: gate.Guard, Purpose: ledger.ForGate}
-		if _, improves := goal.Improves(); improves {
+		e := estimate.Imagined(rules, &rules.Config.Goals[i], base)
+		if e.Aim == gate.Improve {
 			e.Aim = cmp.Or(aim, gate.Improve)
 		}
 		if flags.goal == "" || flags.goal == goal.Name {

@@ -30,7 +30,7 @@ const (
 )
 
 // Set is a goal's cases. Each split is sorted by id. Heldout is never empty, unless
-// Ungraded is not.
+// Ungraded is not, or the goal's cases are still awaited.
 type Set struct {
 	Train, Heldout, Reserve []Case
 	// Ungraded are held out too, but have nothing to be scored by, so no verdict
@@ -67,6 +67,9 @@ func Find(repo tree.Tree, goal *config.Goal, finder Finder) (Set, error) {
 func (l *loader) load() (Set, error) {
 	if l.goal.Cases == (config.Cases{}) {
 		return l.unnamed()
+	}
+	if _, written := l.repo.Find(l.goal.Cases.All); l.goal.Cases.Awaited && !written {
+		return Set{}, nil
 	}
 	if err := l.readAll(); err != nil {
 		return Set{}, err

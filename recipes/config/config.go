@@ -131,6 +131,8 @@ func (g *Goal) Prized() (Metric, bool) {
 type Cases struct {
 	All                     string
 	Train, Heldout, Reserve string
+	// Awaited says that All is a recipe's default, where there may be nothing yet.
+	Awaited bool `json:",omitempty"`
 }
 
 func (c Cases) hold(path string) bool {

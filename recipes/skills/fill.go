@@ -46,6 +46,9 @@ func (Recipe) Fill(form config.Form) {
 	} else if g.Watch != nil {
 		g.Watch = append(g.Watch, s.Files...)
 	}
+	if !form.Has("cases") {
+		g.Cases = config.Cases{All: casesOf(g.Name), Awaited: true}
+	}
 	if !form.Has("edit") {
 		g.Edit = s.Files
 	}
@@ -59,6 +62,21 @@ func (Recipe) Fill(form config.Form) {
 	if !form.Has("metric " + score) {
 		improves := slices.ContainsFunc(g.Metrics, func(m config.Metric) bool { return m.Improve })
 		g.Metrics = append(g.Metrics, form.Metric(score, !improves))
+	}
+}
+
+// casesOf is where a goal's cases are, if it does not say.
+func casesOf(goal string) string { return "eval/" + goal + ".yaml" }
+
+// Describe words the recipe and its `with`, for editors.
+func (Recipe) Describe() (about string, with map[string]string) {
+	return "Prompts, skill files and agent instructions, scored by the assertions of their cases.", map[string]string{
+		"files":      "Patterns for the skill. Its text files, in this order, are the system prompt.",
+		"model":      "The model that answers, as PROVIDER/NAME. Required unless the goal has a `run`.",
+		"max_tokens": "The longest answer. The default is 8192.",
+		"grader":     "The model that gives advice. The default is `model`.",
+		"compare":    "Has the grader also pick between the old answer and the new. The default is false.",
+		"advice_usd": "The cap in dollars on advice about one change. The default is 1.",
 	}
 }
 
@@ -96,9 +114,6 @@ func check(form config.Form) {
 	}
 	if g.Advice.Compare && form.Has("run") && !form.Has("with model") {
 		form.Require("grader", "PROVIDER/NAME")
-	}
-	if !form.Has("cases") {
-		form.Refuse("cases", fmt.Sprintf("the goal %q has no `cases`", g.Name), "name a table such as `cases: eval/cases.yaml`, which `ork cases import` can write")
 	}
 	if form.Has("verify") {
 		form.Refuse("verify", "the `skills` recipe scores by assertions, and takes no `verify`", "make it a `command` assertion of the cases, or use the `command` recipe")

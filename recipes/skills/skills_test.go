@@ -113,8 +113,39 @@ func TestMistakesInAGoal(t *testing.T) {
 		_, _, err := load(oneCase(), append(strings.Split(keys, "|"), "cases: c.yaml")...)
 		expectOnly(t, err, want)
 	}
-	_, _, err := load(nil, smallest)
-	expectOnly(t, err, "has no `cases`")
+	_, _, err := load(nil, smallest, "cases: eval/g.yaml")
+	expectOnly(t, err, "matches no file")
+}
+
+func TestCasesThatAreNotNamedMayComeLater(t *testing.T) {
+	if _, set, err := load(nil, smallest); err != nil || len(set.Heldout) > 0 || set.None {
+		t.Errorf("with no cases yet: %+v, %v", set, err)
+	}
+	if _, set, err := load(files{"eval/g.yaml": oneCase()["c.yaml"]}, smallest); err != nil || len(set.Heldout) != 1 {
+		t.Errorf("with one: %+v, %v", set, err)
+	}
+}
+
+func TestDetect(t *testing.T) {
+	for paths, want := range map[string]string{
+		".claude/skills/triage/SKILL.md .claude/skills/triage/notes.md AGENTS.md": "triage",
+		"AGENTS.md README.md sub/AGENTS.md":                                       "instructions",
+		"prompts/reply.txt prompts/README.md prompts/load.py system_prompt.md":    "reply system_prompt",
+		"a.prompt b.prompt.md skills/c.md skills/d.md":                            "a b c",
+		"node_modules/x/SKILL.md docs/prompt.md testdata/prompts/a.md prompt.go":  "",
+	} {
+		var list []tree.File
+		for path := range strings.FieldsSeq(paths) {
+			list = append(list, tree.Text(path, []byte("Be brief.")))
+		}
+		var goals []string
+		for _, s := range recipes.Detect("skills", tree.New(list...)) {
+			goals = append(goals, s.Goal)
+		}
+		if got := strings.Join(goals, " "); got != want {
+			t.Errorf("%s: got %q, want %q", paths, got, want)
+		}
+	}
 }
 
 func heldOut(written files) (cases.Set, error) {
