@@ -61,7 +61,7 @@ func (c *call) run(ctx context.Context, args []string) int {
 		PersistentPreRun: func(*cobra.Command, []string) { c.started = true },
 	}
 	root.AddCommand(c.demoCommand(), c.gateCommand(), c.improveCommand(), c.logCommand(), c.auditCommand(), c.calibrateCommand(), c.revertCommand(), c.serveCommand(), c.actionCommand())
-	root.AddCommand(c.runnerCommand(), c.runnersCommand(), c.initCommand(), c.setupCommand(), c.doctorCommand())
+	root.AddCommand(c.runnerCommand(), c.runnersCommand(), c.initCommand(), c.schemaCommand(), c.setupCommand(), c.doctorCommand())
 	root.AddCommand(c.casesCommand(), c.skillsCommand(), c.agentCommand())
 	root.SetArgs(args)
 	root.SetOut(c.stdout)

@@ -76,6 +76,7 @@ func (p *parser) agentSetting(a *Agent, f field) {
 }
 
 func (p *parser) model(f field) string {
+	p.probe.ask(f, Scalar{Kind: Model})
 	model := p.word(f, "PROVIDER/NAME")
 	if provider, name, _ := strings.Cut(model, "/"); model != "" && (provider == "" || name == "") {
 		p.wrong(f, "a provider and a model", "PROVIDER/NAME")

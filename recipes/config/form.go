@@ -49,6 +49,7 @@ func (f Form) Refuse(key, problem, fix string) {
 
 // Require refuses a `with` that lacks a key. A slip for it is reported as that alone.
 func (f Form) Require(key, example string) {
+	f.p.probe.require(key)
 	if !misspelled(f.with.Value, key) {
 		f.Refuse("with", "the goal "+textfile.Quote(f.Goal.Name)+" has no `"+key+"` in `with`", "add one, such as `"+key+": "+example+"`")
 	}

@@ -128,6 +128,7 @@ func isFalse(n *textfile.Node) bool {
 
 // fraction reads 2% or 0.02. True, or no value, stands for fallback.
 func (p *parser) fraction(f field, fallback float64) float64 {
+	p.probe.ask(f, Scalar{Kind: Fraction})
 	if yes, _ := truth(f.Value); yes || f.Value.Null() {
 		return fallback
 	}

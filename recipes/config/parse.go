@@ -43,6 +43,7 @@ type parser struct {
 	mistakes textfile.Mistakes
 	patterns int // read so far
 	needs    []need
+	probe    *probe // nil, unless it is being asked for its outline
 	// lines says, for each goal, where it has a key ("run"), a pattern
 	// ("edit src/**") or a part of a knob ("match size"). Goal does not, so that
 	// it holds what the file means and little of how it is laid out.
@@ -79,6 +80,10 @@ func (p *parser) parse(data []byte) *Config {
 		p.refuse(root.Line, "the config has no `version` and no `goals`", "start from this:"+minimal)
 		return nil
 	}
+	return p.read(root)
+}
+
+func (p *parser) read(root *textfile.Node) *Config {
 	// As in Compose, keys that start with x- are a place to keep anchors.
 	root.Fields = slices.DeleteFunc(root.Fields, func(f field) bool { return strings.HasPrefix(f.Key, "x-") })
 	if !p.version(root) {

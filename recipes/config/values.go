@@ -45,6 +45,7 @@ func (p *parser) wrong(f field, want, example string) {
 
 // entries returns the fields of a map. A key with no value is an empty map.
 func (p *parser) entries(f field, example string) []field {
+	p.probe.askNames(f)
 	if f.Value.Kind != textfile.Map && !f.Value.Null() {
 		p.wrong(f, "a map", example)
 	}
@@ -53,6 +54,7 @@ func (p *parser) entries(f field, example string) []field {
 
 // keys returns the fields of a map whose keys are known, and reports the rest.
 func (p *parser) keys(f field, example string, known ...string) []field {
+	p.probe.askKeys(f, known)
 	var kept []field
 	for _, e := range p.entries(f, example) {
 		if slices.Contains(known, e.Key) {
@@ -83,6 +85,7 @@ func suggestKey(key string, known []string) string {
 }
 
 func (p *parser) text(f field, example string) string {
+	p.probe.ask(f, Scalar{Kind: Text})
 	switch {
 	case f.Value.Kind != textfile.Scalar:
 		p.wrong(f, "text (in quotes, if it starts with [ or {)", example)
@@ -123,6 +126,7 @@ func (p *parser) word(f field, example string) string {
 }
 
 func (p *parser) choice(f field, choices ...string) string {
+	p.probe.ask(f, Scalar{Kind: Choice, Choices: choices})
 	if word := strings.ToLower(f.Value.Text); slices.Contains(choices, word) {
 		return word
 	}
@@ -146,6 +150,7 @@ func truth(n *textfile.Node) (value, ok bool) {
 }
 
 func (p *parser) boolean(f field) bool {
+	p.probe.ask(f, Scalar{Kind: Switch})
 	value, ok := truth(f.Value)
 	if !ok {
 		p.wrong(f, "true or false", "true")
@@ -160,6 +165,7 @@ func number(text string) (float64, bool) {
 }
 
 func (p *parser) count(f field, least, most int) int {
+	p.probe.ask(f, Scalar{Kind: Count, Least: least, Most: most})
 	x, ok := number(f.Value.Text)
 	if !ok || x != math.Trunc(x) || x < float64(least) || x > float64(most) {
 		p.wrong(f, fmt.Sprintf("a whole number from %d to %d", least, most), strconv.Itoa(max(least, 1)))
@@ -172,6 +178,7 @@ func (p *parser) count(f field, least, most int) int {
 // nothing" and a Budget as "no bound".
 func (p *parser) amount(f field) float64 {
 	const most = 1_000_000
+	p.probe.ask(f, Scalar{Kind: Amount, Most: most})
 	x, ok := number(f.Value.Text)
 	if !ok || x == 0 || x > most {
 		p.wrong(f, fmt.Sprintf("a plain number above 0 and at most %d", most), "2.5")
@@ -204,6 +211,7 @@ func ParseSize(text string) (size int64, ok bool) {
 }
 
 func (p *parser) size(f field, least int64) int64 {
+	p.probe.ask(f, Scalar{Kind: Size})
 	bytes, ok := ParseSize(f.Value.Text)
 	if !ok || bytes < least {
 		p.wrong(f, "a size with a unit, from "+textfile.Size(least)+" to "+textfile.Size(largestSize), "512MiB")
@@ -213,6 +221,7 @@ func (p *parser) size(f field, least int64) int64 {
 }
 
 func (p *parser) duration(f field) time.Duration {
+	p.probe.ask(f, Scalar{Kind: Duration})
 	d, err := time.ParseDuration(strings.ReplaceAll(f.Value.Text, " ", ""))
 	if err != nil || d < time.Millisecond || d > 7*24*time.Hour {
 		p.wrong(f, "a time in ms, s, m or h, from 1ms to 168h", "90s")
