@@ -1,6 +1,9 @@
 package gate
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // barrenRounds is how long a claim waits for the base's first number.
 const barrenRounds = 7
@@ -11,6 +14,9 @@ type observation struct {
 	base, head float64
 	lost       bool // void too often; both values are missing
 	aside      bool // not both right, so the values may earn nothing
+	baseWrong  bool
+
+	baseSubs, headSubs map[string]float64
 }
 
 // pace is what a claim's budget depends on.
@@ -45,8 +51,11 @@ type claim struct {
 	cases   int
 	checked bool // correctness answers for trials that go wrong
 	test    test
+	each    *each    // the test, if it can ask for single cases
 	look    *look    // nil if no single case can hide
 	overall decision // the test's first; only a re-run undoes it
+	weights *weights
+	parts   []partRecord
 
 	rounds, at int
 	pairs      int
@@ -56,19 +65,40 @@ type claim struct {
 
 func newClaim(c Claim, index int, d Design) *claim {
 	cl := &claim{Claim: c, index: index, cases: d.Cases, checked: d.Correctness != Unchecked && !c.bounded()}
-	switch {
-	case c.Kind == Exact, c.Kind == FixedScore && c.Aim == Guard:
-		cl.test = newExact(c, d.Cases)
-		return cl
-	case c.Kind == Noisy:
-		cl.test = newSequential(c, d.Cases, &measures{claim: c})
-	default:
-		cl.test = newSequential(c, d.Cases, &scores{claim: c})
+	if cl.weights = weightsOf(c, d); cl.weights != nil {
+		cl.parts = newPartRecords(c, d.Parts)
 	}
-	if d.Cases > 1 && (c.Kind == Noisy || c.Aim == Guard) {
+	cl.test = newTest(c, d.Cases, cl.weights)
+	cl.each, _ = cl.test.(*each)
+	if d.Cases > 1 && (c.Kind == Noisy || c.Kind == NoisyScore && c.Aim == Guard) {
 		cl.look = newLook(c, d.Cases)
 	}
 	return cl
+}
+
+func newTest(c Claim, cases int, w *weights) test {
+	switch {
+	case c.Each && c.Kind == Exact:
+		return newEachExact(c, cases)
+	case c.Each:
+		return newEach(c, cases)
+	case c.Kind == Exact, c.Kind == FixedScore && c.Aim == Guard:
+		e := newExact(c, cases)
+		e.weights = w
+		return e
+	case c.Kind == Noisy:
+		return newNoisy(c, cases)
+	}
+	s := newSequential(c, cases, newScores(c, w))
+	s.weights = w
+	return s
+}
+
+func (c *claim) subs(t *Trial) map[string]float64 {
+	if !c.Each || t.Gap != "" || t.Subs == nil {
+		return nil
+	}
+	return t.Subs[c.index]
 }
 
 func (c *claim) value(t *Trial) float64 {
@@ -88,34 +118,54 @@ func (c *claim) see(p *Pair) (o observation, alike bool) {
 	if p.Void {
 		return observation{index: p.Case, base: math.NaN(), head: math.NaN(), lost: true}, false
 	}
-	o = observation{index: p.Case, base: c.value(&p.Base), head: c.value(&p.Head)}
+	o = observation{index: p.Case, base: c.value(&p.Base), head: c.value(&p.Head), baseSubs: c.subs(&p.Base), headSubs: c.subs(&p.Head)}
 	if !c.checked {
 		return o, true
 	}
 	base, head := p.Base.right(), p.Head.right()
-	o.aside = !base || !head || p.Base.Output != p.Head.Output
+	o.aside, o.baseWrong = !base || !head || p.Base.Output != p.Head.Output, !base
 	return o, base == head
 }
 
-func (c *claim) observe(p *Pair, pc pace) {
+// count notes a pair that the test is about to read.
+func (c *claim) count(p *Pair) observation {
 	o, alike := c.see(p)
 	c.pairs++
 	if math.IsNaN(o.base) || math.IsNaN(o.head) {
 		c.gaps++
 	}
 	c.fertile = c.fertile || !math.IsNaN(o.base)
+	// Units answer for every pair but those that are set aside.
+	if c.look != nil && alike && (c.each == nil || o.aside) {
+		c.look.count(o)
+	}
+	return o
+}
+
+func (c *claim) observe(p *Pair, pc pace) {
+	o := c.count(p)
 	if c.at++; c.at == c.cases {
 		c.rounds, c.at = c.rounds+1, 0
 	}
-	if c.look != nil && alike {
-		c.look.count(o)
+	if c.weights != nil {
+		c.parts[c.weights.part[o.index]].observe(o, pc)
 	}
-	c.overall = c.test.observe(o, c.progress(pc))
-	switch {
-	case c.overall.state == Passed && c.look != nil:
-		c.look.begin()
-	case c.open() && !c.fertile && c.at == 0 && c.rounds >= barrenRounds*pc.budgets:
+	c.conclude(c.test.observe(o, c.progress(pc)))
+	if c.open() && !c.fertile && c.at == 0 && c.rounds >= barrenRounds*pc.budgets {
 		c.overall = unmeasured(Missing)
+	}
+}
+
+// alone reads a pair for a claim that is narrowed.
+func (c *claim) alone(p *Pair, pc pace) { c.conclude(c.each.alone(c.count(p), pc)) }
+
+func (c *claim) conclude(d decision) {
+	switch c.overall = d; {
+	case d.state != Passed:
+	case slices.ContainsFunc(c.parts, func(r partRecord) bool { return !r.fertile }):
+		c.overall = unmeasured(Missing) // the other parts can't speak for it
+	case c.look != nil:
+		c.look.begin()
 	}
 }
 
@@ -124,9 +174,11 @@ func (c *claim) progress(p pace) progress { return progress{p, c.rounds, c.at} }
 // looking reports whether the claim rests on its single cases.
 func (c *claim) looking() bool { return c.look != nil && c.overall.state == Passed }
 
-func (c *claim) focus(p *Pair) {
+func (c *claim) focus(p *Pair, pc pace) {
 	if c.looking() {
 		c.look.focus(c.see(p))
+	} else if c.narrowed() {
+		c.alone(p, pc)
 	}
 }
 
@@ -138,10 +190,15 @@ func (c *claim) focusSlots() []Slot {
 }
 
 // open reports whether the claim reads rounds.
-func (c *claim) open() bool { return c.overall.state == "" }
+func (c *claim) open() bool { return c.undecided() && !c.narrowed() }
+
+func (c *claim) undecided() bool { return c.overall.state == "" }
+
+// narrowed reports whether the claim waits only for the cases that are unsettled.
+func (c *claim) narrowed() bool { return c.each != nil && c.each.narrow && c.undecided() }
 
 // busy reports whether the claim wants pairs of any kind.
-func (c *claim) busy() bool { return c.open() || c.looking() && c.look.busy() }
+func (c *claim) busy() bool { return c.undecided() || c.looking() && c.look.busy() }
 
 func (c *claim) failed() bool {
 	return c.overall.state == Failed || c.look != nil && len(c.look.worse) > 0
@@ -156,6 +213,9 @@ func (c *claim) reopen() {
 	if c.overall.state == Unmeasured && !c.spent() {
 		c.overall = decision{}
 	}
+	if c.each != nil {
+		c.each.narrow = false
+	}
 	if c.look != nil {
 		c.look.extend()
 	}
@@ -167,7 +227,7 @@ func (c *claim) standing() decision {
 	switch {
 	case c.looking() && c.failed():
 		return decision{Failed, Regression}
-	case c.open(), c.looking() && c.look.suspects > 0:
+	case c.undecided(), c.looking() && c.look.suspects > 0:
 		d = unmeasured(Budget)
 	}
 	if d.state == Unmeasured && d.reason != NotDeterministic && 5*c.gaps > c.pairs {
@@ -181,8 +241,9 @@ func (c *claim) result() MetricResult {
 	r := MetricResult{State: d.state, Reason: d.reason, Pairs: c.pairs}
 	c.test.describe(&r)
 	if c.look != nil {
-		r.Worse = sorted(c.look.worse)
+		r.Worse = append(r.Worse, c.look.worse...)
 	}
+	r.Worse = slices.Compact(sorted(r.Worse))
 	return r
 }
 

@@ -31,9 +31,13 @@ func (d Design) Validate() error {
 			return fmt.Errorf("metric %q has the margin %v: use a finite number, zero or more", c.Metric, c.Margin)
 		case !(c.Bar <= maxValue):
 			return fmt.Errorf("metric %q has the bar %v: use a finite number", c.Metric, c.Bar)
+		case !(c.Tolerance >= 0 && c.Tolerance <= maxValue):
+			return fmt.Errorf("metric %q has the tolerance %v: use a finite number, zero or more", c.Metric, c.Tolerance)
+		case c.Each && c.bounded():
+			return fmt.Errorf("metric %q is a score, which can't be judged on each case", c.Metric)
 		}
 	}
-	return nil
+	return d.validateParts()
 }
 
 // Bar returns the evidence that an attempt needs to pass: 20 for each attempt
@@ -60,7 +64,8 @@ func Reachable(d Design) (ok bool, casesNeeded int) {
 			continue
 		}
 		win, _ := scoreBets(1, 1, c.threshold())
-		n := sort.Search(maxCases+1, func(n int) bool { return lnRecord(n, win, 0) >= math.Log(c.bar()) })
+		w := weightsOf(c, d)
+		n := sort.Search(maxCases+1, func(n int) bool { return w.lnWins(n, win) >= math.Log(c.bar()) })
 		if n > maxCases {
 			return false, 0
 		}

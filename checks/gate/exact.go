@@ -16,6 +16,7 @@ const (
 type exact struct {
 	claim    Claim
 	cases    []exactCase
+	weights  *weights
 	unsteady bool
 	worse    []int
 	settled  bool // the means decided it
@@ -32,6 +33,14 @@ func newExact(c Claim, cases int) *exact {
 }
 
 func (e *exact) observe(o observation, p progress) decision {
+	e.record(o)
+	if p.at != 0 || p.rounds%exactRounds != 0 {
+		return decision{}
+	}
+	return e.decide()
+}
+
+func (e *exact) record(o observation) {
 	if c := &e.cases[o.index]; !o.aside {
 		noBase, noHead := math.IsNaN(o.base), math.IsNaN(o.head)
 		c.compared = c.compared || !noBase && !noHead
@@ -40,10 +49,6 @@ func (e *exact) observe(o observation, p progress) decision {
 		e.note(&c.base, o.base)
 		e.note(&c.head, o.head)
 	}
-	if p.at != 0 || p.rounds%exactRounds != 0 {
-		return decision{}
-	}
-	return e.decide()
 }
 
 func (e *exact) note(known *float64, v float64) {
@@ -96,13 +101,15 @@ type means struct{ base, head, gain, size float64 }
 
 func (e *exact) means() (m means, ok bool) {
 	n := 0.0
-	for _, c := range e.cases {
+	for i, c := range e.cases {
 		if c.compared {
-			n++
-			m.base += c.base
-			m.head += c.head
-			m.gain += e.claim.gain(c.base, c.head)
-			m.size += math.Abs(c.base)
+			_, weight := e.weights.of(i)
+			base, head := float64(weight*c.base), float64(weight*c.head)
+			n += weight
+			m.base += base
+			m.head += head
+			m.gain += e.claim.gain(base, head)
+			m.size += math.Abs(base)
 		}
 	}
 	return means{m.base / n, m.head / n, m.gain / n, m.size / n}, n > 0

@@ -102,7 +102,9 @@ func (g *Gate) check(pairs []Pair) error {
 	return nil
 }
 
-func (t *Trial) fits(claims int) bool { return t.Gap != "" || len(t.Values) == claims }
+func (t *Trial) fits(claims int) bool {
+	return t.Gap != "" || len(t.Values) == claims && (t.Subs == nil || len(t.Subs) == claims)
+}
 
 // take reads the next pair in scheduled order. A void one is lost for good.
 func (g *Gate) take(p *Pair) {
@@ -111,7 +113,7 @@ func (g *Gate) take(p *Pair) {
 		g.takeInRound(p)
 	case Focus:
 		for _, c := range g.claims {
-			c.focus(p)
+			c.focus(p, g.pace())
 		}
 	case Repeat:
 		if p.Void {
@@ -134,6 +136,8 @@ func (g *Gate) takeInRound(p *Pair) {
 		// A claim that a re-run reopened in the middle of a round waits for the next.
 		if c.open() && c.at == at {
 			c.observe(p, g.pace())
+		} else if c.narrowed() {
+			c.alone(p, g.pace())
 		}
 	}
 }

@@ -45,6 +45,32 @@ func drawDesign(t *rapid.T) gate.Design {
 	}
 }
 
+// drawFiner may judge a design's numbers on each case, and give its score parts.
+func drawFiner(t *rapid.T, d gate.Design) gate.Design {
+	for i := range d.Claims {
+		if c := &d.Claims[i]; c.Kind == gate.Noisy || c.Kind == gate.Exact {
+			c.Each = rapid.Bool().Draw(t, "each")
+			c.Tolerance = rapid.SampledFrom([]float64{0, .05, .5}).Draw(t, "tolerance")
+		}
+	}
+	if first := rapid.IntRange(0, d.Cases-1).Draw(t, "first part"); first > 0 {
+		d.Parts = []gate.Part{{Weight: 1, Cases: first}, {Weight: 2, Cases: d.Cases - first}}
+	}
+	return d
+}
+
+// withSubs splits the values of every third case in two, one of which a side lacks at times.
+func withSubs(r *rand.Rand, p *gate.Pair) {
+	for _, side := range []*gate.Trial{&p.Base, &p.Head} {
+		for i := 0; p.Case%3 == 0 && i < len(side.Values); i++ {
+			side.Subs = append(side.Subs, map[string]float64{"a": side.Values[i], "b": 2 * side.Values[i]})
+			if r.IntN(50) == 0 {
+				delete(side.Subs[i], "b")
+			}
+		}
+	}
+}
+
 // drawValues returns a world in which a pair's values depend on its slot alone.
 func drawValues(t *rapid.T) world {
 	seed := rapid.Uint64().Draw(t, "seed")
@@ -90,9 +116,23 @@ func consistent(t *rapid.T, d gate.Design, v gate.Verdict) {
 		if v.State == gate.Passed && m.State != gate.Passed {
 			t.Fatalf("passed without claim %d: %+v", i, v)
 		}
-		if !agrees(d.Claims[i], m) {
+		if !d.Claims[i].Each && !agrees(d.Claims[i], m) { // or else the interval is only the mean's
 			text, _ := json.Marshal(m)
 			t.Fatalf("the interval contradicts the verdict on %+v: %s", d.Claims[i], text)
+		}
+	}
+}
+
+func unitsConsistent(t *rapid.T, g *gate.Gate, v gate.Verdict) {
+	for i, m := range v.Metrics {
+		units := g.Units(i)
+		if _, err := json.Marshal([]any{units, g.Parts(i)}); err != nil {
+			t.Fatal(err)
+		}
+		for _, u := range units {
+			if u.State == gate.Failed && m.State != gate.Failed || m.State == gate.Passed && u.Reason == gate.Budget {
+				t.Fatalf("claim %d is %+v, but one of its units is %+v", i, m, u)
+			}
 		}
 	}
 }
@@ -129,8 +169,8 @@ func agrees(c gate.Claim, m gate.MetricResult) bool {
 
 func TestAnyHistoryIsConsistentAndReplays(t *testing.T) {
 	check(t, func(rt *rapid.T) {
-		d := drawDesign(rt)
-		l := newLab(t, then(drawValues(rt), drawTrouble(rt)))
+		d := drawFiner(rt, drawDesign(rt))
+		l := newLab(t, then(drawValues(rt), withSubs, drawTrouble(rt)))
 		g, replay := gate.New(d), gate.New(d)
 		for presses := rapid.IntRange(0, 2).Draw(rt, "presses"); ; {
 			least, most := l.rand.IntN(2)*l.rand.IntN(60), 1+l.rand.IntN(100)
@@ -152,6 +192,7 @@ func TestAnyHistoryIsConsistentAndReplays(t *testing.T) {
 			default:
 				v := g.Verdict()
 				consistent(rt, d, v)
+				unitsConsistent(rt, g, v)
 				if got := replay.Verdict(); !reflect.DeepEqual(got, v) {
 					rt.Fatalf("replay gave %+v, want %+v", got, v)
 				}

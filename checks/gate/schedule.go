@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"maps"
 	"math"
 	"slices"
 )
@@ -21,6 +22,7 @@ func (e *entry) hole() bool { return e.pair.Void && e.voids <= voidRetries }
 // then the rounds from pair number next. Any batch is a prefix of it.
 type offer struct {
 	listed []Slot
+	spare  int // how many of those, at the end, only pad a batch
 	order  []int
 	next   int
 	extent int  // how many pairs of rounds could be of use
@@ -49,7 +51,7 @@ func (g *Gate) Next(most int) []Slot { return g.Ahead(0, most) }
 func (g *Gate) Ahead(least, most int) []Slot {
 	most = max(most, 1)
 	o := g.offer(most)
-	n := len(o.listed)
+	n := len(o.listed) - o.spare
 	if o.extent > 0 && !o.urgent {
 		n += max(g.read+g.needed()-g.scheduled, 0)
 	}
@@ -70,10 +72,10 @@ func (g *Gate) offer(most int) offer {
 		return offer{}
 	}
 	o := offer{order: g.order, next: g.scheduled, extent: max(g.read+g.useful()-g.scheduled, 0)}
-	extra := g.extra()
+	extra, spare := g.extra(most)
 	o.urgent = len(extra) > 0
 	if len(g.backlog) == 0 {
-		o.listed = extra[:min(len(extra), most)]
+		o.listed, o.spare = extra[:min(len(extra), most)], spare
 		return o
 	}
 	for i := 0; i < len(g.backlog) && len(o.listed) < most; i++ {
@@ -84,17 +86,21 @@ func (g *Gate) offer(most int) offer {
 	return o
 }
 
-// extra returns the slots wanted outside the rounds.
-func (g *Gate) extra() []Slot {
+// extra returns the slots wanted outside the rounds, of which the last spare only pad.
+func (g *Gate) extra(most int) (_ []Slot, spare int) {
 	if slots := g.right.repeats(); len(slots) > 0 || g.failed() != nil {
-		return slots
+		return slots, 0
 	}
 	for _, c := range g.claims {
 		if slots := c.focusSlots(); len(slots) > 0 {
-			return slots
+			return slots, 0
 		}
 	}
-	return nil
+	// While another claim has rounds run, a narrowed one gets its pairs from those.
+	if i := slices.IndexFunc(g.claims, (*claim).narrowed); i >= 0 && !slices.ContainsFunc(g.claims, (*claim).open) {
+		return g.claims[i].each.slots(most)
+	}
+	return nil, 0
 }
 
 // owed is how many more pairs of rounds correctness wants.
@@ -175,11 +181,19 @@ func (g *Gate) enqueue(pairs []Pair) {
 
 func (e *entry) fill(p *Pair) {
 	e.pair = *p
-	e.pair.Base.Values = slices.Clone(p.Base.Values)
-	e.pair.Head.Values = slices.Clone(p.Head.Values)
+	e.pair.Base, e.pair.Head = p.Base.clone(), p.Head.clone()
 	if p.Void {
 		e.voids++
 	}
+}
+
+func (t *Trial) clone() Trial {
+	c := *t
+	c.Values, c.Subs = slices.Clone(t.Values), slices.Clone(t.Subs)
+	for i, subs := range c.Subs {
+		c.Subs[i] = maps.Clone(subs)
+	}
+	return c
 }
 
 // shuffled returns 0 to n-1 in the order that a Fisher-Yates shuffle driven by

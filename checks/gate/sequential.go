@@ -33,11 +33,14 @@ type sequential struct {
 	cases    int
 	bettor   bettor
 	pro, con wealth
+	weights  *weights
 }
 
 func newSequential(c Claim, cases int, b bettor) *sequential {
 	return &sequential{claim: c, cases: cases, bettor: b, pro: newWealth(), con: newWealth()}
 }
+
+func newNoisy(c Claim, cases int) *sequential { return newSequential(c, cases, &measures{claim: c}) }
 
 // once reports whether the cases are a sample, each to be taken once.
 func (s *sequential) once() bool { return s.claim.Kind == FixedScore }
@@ -52,7 +55,8 @@ func (s *sequential) pairsPerBet() int {
 func (s *sequential) budget(p pace) int {
 	rounds := measureBudget
 	if s.claim.scored() {
-		rounds = (scoreBudget + s.cases - 1) / s.cases
+		cases := s.weights.worth(s.cases)
+		rounds = (scoreBudget + cases - 1) / cases
 	}
 	if p.roundSeconds > 0 {
 		rounds = max(rounds, int(min(cheapSeconds/p.roundSeconds+1e-6, cheapRounds)))
@@ -63,8 +67,8 @@ func (s *sequential) budget(p pace) int {
 func (s *sequential) observe(o observation, p progress) decision {
 	endsRound := p.at == 0
 	s.bettor.observe(o)
-	// Cases differ, so only a whole round of a fixed set is a fair bet.
-	if !endsRound && !s.once() {
+	// Cases differ, so only a whole round of a fixed set, or of parts, is a fair bet.
+	if !endsRound && (!s.once() || s.weights != nil) {
 		return decision{}
 	}
 	s.bettor.settle(&s.pro, &s.con)
@@ -100,7 +104,7 @@ func (s *sequential) left(p progress) int {
 
 func (s *sequential) soonest(p progress) (toFail, toDecide int) {
 	x, y := s.bettor.best()
-	if s.once() {
+	if s.once() && s.weights == nil {
 		toFail = s.con.reach(baseBar, growth(y, 1), s.left(p))
 		return toFail, s.pro.reach(s.claim.bar(), growth(x, 1), toFail)
 	}

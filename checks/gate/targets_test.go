@@ -30,14 +30,16 @@ type rates struct{ passed, failed, trials float64 }
 
 func percent(n, of int) float64 { return 100 * float64(n) / float64(of) }
 
-func simulate(t *testing.T, d gate.Design, w world) rates {
+func simulate(t *testing.T, d gate.Design, w world) rates { return simulateSome(t, d, w, attempts) }
+
+func simulateSome(t *testing.T, d gate.Design, w world, attempts int) rates {
 	l := newLab(t, w)
 	states := map[gate.State]int{}
 	for range attempts {
 		state, _ := l.attempt(d).Outcome()
 		states[state]++
 	}
-	r := rates{percent(states[gate.Passed], attempts), percent(states[gate.Failed], attempts), float64(l.trials) / attempts}
+	r := rates{percent(states[gate.Passed], attempts), percent(states[gate.Failed], attempts), float64(l.trials) / float64(attempts)}
 	t.Logf("passed %.1f%%, failed %.1f%%, %.0f trials", r.passed, r.failed, r.trials)
 	return r
 }

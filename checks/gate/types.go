@@ -84,6 +84,11 @@ type Claim struct {
 	Absolute bool    `json:"absolute,omitempty"`
 	// Bar is the evidence needed to pass. See Bar.
 	Bar float64 `json:"bar"`
+	// Each judges a Noisy or Exact number on every unit: a case, or each of its
+	// Subs. A guard must hold on all. A gain in any will do, if none loses more
+	// than Tolerance, which only an improve claim has.
+	Each      bool    `json:"each,omitempty"`
+	Tolerance float64 `json:"tolerance,omitempty"`
 }
 
 // Correctness says how a trial is known to be right.
@@ -108,6 +113,16 @@ type Design struct {
 	Span int `json:"span,omitempty"`
 	// Shuffle seeds the order in which cases are taken.
 	Shuffle uint64 `json:"shuffle"`
+	// Parts, if any, share out the cases in order. The score is then the weighted
+	// mean of the parts' mean scores.
+	Parts []Part `json:"parts,omitempty"`
+}
+
+// Part is a run of cases that has a weight in the score, however many they are.
+type Part struct {
+	Name   string  `json:"name"`
+	Weight float64 `json:"weight"`
+	Cases  int     `json:"cases"`
 }
 
 // Purpose says why a pair is run.
@@ -117,7 +132,7 @@ type Purpose string
 const (
 	InRound Purpose = "round"  // one case of a round
 	Repeat  Purpose = "repeat" // again, because the head alone got it wrong
-	Focus   Purpose = "focus"  // alone, because a mean may be hiding it
+	Focus   Purpose = "focus"  // alone, because a mean may be hiding it, or the others are settled
 )
 
 // Slot is a pair that the gate wants run.
@@ -145,7 +160,10 @@ type Trial struct {
 	// Values has a number for each of Design.Claims, in order; NaN is missing.
 	// It is nil if there is a Gap.
 	Values []float64
-	Score  float64
+	// Subs is nil, or has for each claim the named numbers that its value sums up,
+	// such as sub-benchmarks. Only a claim with Each reads them.
+	Subs  []map[string]float64
+	Score float64
 	// Output identifies what the trial gave, where the case has no answer and
 	// the head must agree with the base. It is empty otherwise.
 	Output string
@@ -200,4 +218,12 @@ type MetricResult struct {
 	// Summed is the effect on the summed values. It is set only where that
 	// disagrees with Effect, as it does when one side stalls now and then.
 	Summed *float64 `json:"summed,omitempty"`
+}
+
+// UnitResult is what is known of one unit of a claim with Each. Its interval
+// allows for no other unit, but a reason of Improved or Regression allows for all.
+type UnitResult struct {
+	Case int
+	Sub  string // empty for the case as a whole
+	MetricResult
 }
