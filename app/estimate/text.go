@@ -198,6 +198,7 @@ func (b Basis) assumptions(lead gate.Claim, most Cost) []string {
 	add(scored && lead.Kind == gate.FixedScore, "A better change fixes some cases and breaks none.")
 	add(lead.Kind == gate.Noisy && len(b.Noise.Ratios[lead.Metric]) == 0, "%s varies by %s from trial to trial. `ork calibrate` measures that.", lead.Metric, percent(power.AssumedSpread))
 	add(scored && len(b.Noise.Scores) > 0 || lead.Kind == gate.Noisy && len(b.Noise.Ratios[lead.Metric]) > 0, "%s varies as it did when `ork calibrate` ran.", lead.Metric)
+	add(lead.Each && lead.Kind == gate.Noisy && b.Design.Cases > 1, "The gain or loss is on one case alone, and no case has sub-benchmarks.")
 	add(lead.Bar > gate.Bar(1, 0), "The bar stays at %.0f, where the campaign's earlier attempts put it.", lead.Bar)
 	add(b.USD.Source == Stated, "A trial costs %s, as stated.", plan.Dollars(b.USD.Each))
 	add(b.USD.Source == Measured || b.USD.Source == Unpriced, "A trial costs %s, as in the goal's latest attempt.", b.USD.Dollars(b.USD.Each))

@@ -70,7 +70,7 @@ func (im *Improver) Forecast(ctx context.Context, goal string) (Forecast, error)
 		f.Verdict, err = estimate.Of(ctx, im.Measurer, view, s.gateExperiment())
 	}
 	judging := s.goal.AttemptUSD() + f.Verdict.AdviceUSD + f.CriticUSD
-	if slices.ContainsFunc(s.goal.Metrics, func(m config.Metric) bool { return !m.Improve && m.Tolerance > 0 }) {
+	if slices.ContainsFunc(s.goal.Metrics, config.Metric.Drifts) {
 		judging += 2 * s.goal.AttemptUSD() // for guards against the campaign's start
 	}
 	if f.MostUSD = f.SearchUSD + judging; proposer.Tune == nil {

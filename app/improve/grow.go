@@ -204,6 +204,9 @@ func (ns *nodes) conclude(ctx context.Context, lack error) (found finding, err e
 		found.cut = "`budget.usd_per_day` cut a node short"
 	}
 	metric, _ := ns.goal.Improves()
+	if metric.Each { // a node's score is a mean, which dilutes a gain on one case
+		metric.Margin = 0
+	}
 	best := aide.Best(ns.tree())
 	if best > 0 && (!searches(ns.goal.Proposer) || ns.all[best-1].Score > metric.Margin) {
 		found.node, found.hypothesis = best, ns.all[best-1].Hypothesis

@@ -73,9 +73,14 @@ func (s *search) tellGoal(p *prompt) {
 		if m.Higher {
 			better, worse = worse, better
 		}
-		if m.Improve {
+		switch {
+		case m.Improve && m.Each:
+			p.line("- %s is %s by more than %.4g%% on some case, and on no case %s by more than %.4g%%", m.Name, better, 100*m.Margin, worse, 100*m.Tolerance)
+		case m.Improve:
 			p.line("- %s is %s by more than %.4g%%", m.Name, better, 100*m.Margin)
-		} else {
+		case m.Each:
+			p.line("- %s is on no case %s by more than %.4g%%", m.Name, worse, 100*m.Tolerance)
+		default:
 			p.line("- %s is not %s by more than %.4g%%", m.Name, worse, 100*m.Tolerance)
 		}
 	}

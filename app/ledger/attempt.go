@@ -58,6 +58,8 @@ type Attempt struct {
 	// Follows is the attempt that this one took over from, when no machine of its
 	// class was left.
 	Follows string `json:"follows,omitempty"`
+	// Recipe is set if the goal's recipe adds figures to a report.
+	Recipe string `json:"recipe,omitempty"`
 }
 
 // Content is what an attempt's evidence is bound to.
@@ -90,6 +92,12 @@ func (a *Attempt) DeriveKey() string {
 	}
 	for _, claim := range a.Design.Claims {
 		parts = append(parts, fmt.Sprintf("%s %s %s %t %x %t", claim.Metric, claim.Aim, claim.Kind, claim.Higher, claim.Margin, claim.Absolute))
+		if claim.Each {
+			parts = append(parts, fmt.Sprintf("each %x", claim.Tolerance))
+		}
+	}
+	for _, p := range a.Design.Parts {
+		parts = append(parts, fmt.Sprintf("part %s %x %d", p.Name, p.Weight, p.Cases))
 	}
 	return Hash(parts...)
 }

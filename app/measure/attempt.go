@@ -12,6 +12,7 @@ import (
 	"ork/checks/gate"
 	"ork/checks/report"
 	"ork/checks/soundness"
+	"ork/recipes"
 	"ork/recipes/plan"
 	"ork/runner"
 )
@@ -73,6 +74,7 @@ type attempt struct {
 	headFaults map[int]string
 	imperfect  map[int]bool // plays that have had less than full marks
 	advice     report.Advice
+	trials     caseTrials // kept only for a recipe that sums them up
 }
 
 // load reads an attempt and all of its events. It returns nil if there is none.
@@ -96,7 +98,11 @@ func loadHeader(view *ledger.View, key string) (*attempt, error) {
 	if len(ids) != header.Design.Cases {
 		return nil, fmt.Errorf("attempt %s lists %d cases, but its design has %d", key, len(ids), header.Design.Cases)
 	}
-	return &attempt{Attempt: header, caseIDs: ids, gate: judgeOf(header), ranOn: header.Machine, allowed: header.Budget, headFaults: map[int]string{}, imperfect: map[int]bool{}}, nil
+	a := &attempt{Attempt: header, caseIDs: ids, gate: judgeOf(header), ranOn: header.Machine, allowed: header.Budget, headFaults: map[int]string{}, imperfect: map[int]bool{}}
+	if recipes.SummarizerOf(header.Recipe) != nil {
+		a.trials = newCaseTrials(ids)
+	}
+	return a, nil
 }
 
 func (a *attempt) apply(event ledger.Event) error {
@@ -185,6 +191,7 @@ func (a *attempt) addResults(event ledger.Event) error {
 		}
 		pairs[i].Base, pairs[i].Head = a.trial(*p.Base), a.trial(*p.Head)
 		a.noteFaults(p)
+		a.trials.add(p)
 		seconds += p.Seconds
 		a.counted, a.countedUSD = a.counted+1, a.countedUSD+p.USD
 	}
@@ -214,14 +221,17 @@ func (a *attempt) trial(t ledger.Trial) gate.Trial {
 	if t.Gap != "" {
 		return gate.Trial{Gap: t.Gap}
 	}
-	values := make([]float64, len(a.Design.Claims))
+	values, subs := make([]float64, len(a.Design.Claims)), make([]map[string]float64, len(a.Design.Claims))
 	for i, claim := range a.Design.Claims {
 		var has bool
 		if values[i], has = t.Values[claim.Metric]; !has {
 			values[i] = math.NaN()
 		}
+		if claim.Each {
+			subs[i] = plan.Subs(t.Values, claim.Metric)
+		}
 	}
-	return gate.Trial{Values: values, Score: t.Values[score], Output: t.Output}
+	return gate.Trial{Values: values, Subs: subs, Score: t.Values[score], Output: t.Output}
 }
 
 func (a *attempt) noteFaults(p ledger.Pair) {

@@ -30,6 +30,9 @@ func (e *Experiment) design(view *ledger.View) (gate.Design, error) {
 		if m.Improve && e.Aim == gate.Improve {
 			claim.Aim, claim.Margin = gate.Improve, m.Margin
 		}
+		if claim.Each = m.Each; m.Each && claim.Aim == gate.Improve {
+			claim.Tolerance = m.Tolerance
+		}
 		if m.Deterministic {
 			noisy, err := view.Noisy(e.Goal.Name, m.Name)
 			if err != nil {
@@ -49,7 +52,7 @@ func (e *Experiment) claims(m config.Metric) bool {
 	case ledger.ForSoundness:
 		return false
 	case ledger.ForTotals:
-		return !m.Improve
+		return !m.Improve || m.Each
 	case ledger.ForReserve: // the gain, and that it was not had by being wrong
 		return m.Improve || m.Name == score
 	default:

@@ -9,6 +9,7 @@ import (
 	"ork/app/ledger"
 	"ork/checks/gate"
 	"ork/checks/report"
+	"ork/recipes"
 	"ork/runner"
 )
 
@@ -104,6 +105,9 @@ func (m *Measurer) describe(ctx context.Context, e *Experiment) (_ ledger.Attemp
 		Goal: e.Goal.Name, Purpose: e.Purpose, Subject: e.Subject, Base: e.Base.Commit, Head: e.Head.Commit,
 		Content: e.stage.content, Budget: e.budget(), Split: e.stage.split, Started: m.Now(),
 		Trust: e.trust(),
+	}
+	if recipes.SummarizerOf(e.Goal.Recipe) != nil {
+		a.Recipe = e.Goal.Recipe
 	}
 	if !m.opts.Roving || e.identical() {
 		return a, false, nil

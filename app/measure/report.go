@@ -16,13 +16,18 @@ import (
 // Read reports on an attempt from the ledger alone.
 func Read(view *ledger.View, key string) (ledger.Attempt, report.Goal, error) {
 	a, err := load(view, key)
-	if err != nil {
-		return ledger.Attempt{}, report.Goal{}, err
-	}
-	if a == nil {
-		return ledger.Attempt{}, report.Goal{}, fmt.Errorf("the ledger has lost attempt %s; `ork audit` says more", key)
+	if a == nil || err != nil {
+		return ledger.Attempt{}, report.Goal{}, lostAttempt(key, err)
 	}
 	return a.Attempt, a.report(), nil
+}
+
+// lostAttempt is why an attempt could not be loaded: err, or that it is not there.
+func lostAttempt(key string, err error) error {
+	if err != nil {
+		return err
+	}
+	return fmt.Errorf("the ledger has lost attempt %s; `ork audit` says more", key)
 }
 
 func (a *attempt) report() report.Goal {
@@ -52,11 +57,15 @@ func (a *attempt) report() report.Goal {
 			Name: claim.Metric, Claim: claim.Aim, State: r.State, Reason: r.Reason,
 			Base: r.Base, Head: r.Head, Effect: r.Effect, Low: r.Low, High: r.High, Pairs: r.Pairs,
 			Margin: claim.Margin, Absolute: claim.Absolute, Bar: claim.Bar, Worse: a.ids(r.Worse), More: r.More, MoreIfReal: r.MoreIfReal,
+			Each: claim.Each, Tolerance: claim.Tolerance,
 		}
 		if r.Summed != nil && a.verdict != nil {
 			g.Notes = append(g.Notes, fmt.Sprintf("The effect on %s is that of a typical trial. Summed over all trials it is %s: one side stalls now and then.", m.Name, m.Signed(r.Summed)))
 		}
 		g.Metrics = append(g.Metrics, m)
+	}
+	if a.verdict != nil { // they are too dear to work out for every line of progress
+		a.addFigures(&g)
 	}
 	return g
 }

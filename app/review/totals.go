@@ -20,8 +20,7 @@ type totals struct {
 // planTotals sets q.totals, where the campaign's start differs from the base.
 func (r *Reviewer) planTotals(ctx context.Context, q *question) error {
 	e := q.experiment
-	drifts := func(m config.Metric) bool { return !m.Improve && m.Tolerance > 0 }
-	if q.totals != nil || e == nil || e.Aim != gate.Improve || e.Purpose != ledger.ForGate || !slices.ContainsFunc(q.goal.Metrics, drifts) {
+	if q.totals != nil || e == nil || e.Aim != gate.Improve || e.Purpose != ledger.ForGate || !slices.ContainsFunc(q.goal.Metrics, config.Metric.Drifts) {
 		return nil
 	}
 	metric, _ := q.goal.Improves()

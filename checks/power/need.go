@@ -63,13 +63,13 @@ func targets(margin, widest float64, smallest *float64) []float64 {
 // needFor lifts the cap, and adds cases only if that is not enough.
 func needFor(s Setup, claim gate.Claim, size float64) (_ Need, reached bool) {
 	const mostCases = 2000
-	have := s.Design.Cases
+	first, have := s.Design, s.Design.Cases
 	try := func(cases int) (Need, bool) {
-		s.Design.Cases, s.Cap = cases, 0
+		s.Design, s.Cap = grown(s.Design.Claims, first, cases), 0
 		trials, seen := newWorld(s).sample(signed(claim, size)).within(sought(claim))
 		return Need{Effect: size, Cases: cases, Trials: trials}, seen
 	}
-	if claim.Kind == gate.FixedScore {
+	if claim.Kind == gate.FixedScore && len(first.Parts) == 0 {
 		// It takes each case once, so its trials alone tell how many it needs.
 		all := s.Design.Claims
 		s.Design.Claims = []gate.Claim{claim}
@@ -83,7 +83,7 @@ func needFor(s Setup, claim gate.Claim, size float64) (_ Need, reached bool) {
 	few := have
 	need, seen := try(have)
 	for !seen {
-		if few = need.Cases; few >= mostCases {
+		if few = need.Cases; few >= mostCases || claim.Each { // to which other cases add nothing
 			return Need{}, false
 		}
 		need, seen = try(min(4*few, mostCases))
@@ -96,6 +96,18 @@ func needFor(s Setup, claim gate.Claim, size float64) (_ Need, reached bool) {
 		}
 	}
 	return need, true
+}
+
+// grown returns a design with these claims and no fewer cases. Its parts grow alike.
+func grown(claims []gate.Claim, d gate.Design, cases int) gate.Design {
+	had, added := d.Cases, cases-d.Cases
+	d.Claims, d.Cases, d.Parts = claims, cases, slices.Clone(d.Parts)
+	for i := range d.Parts {
+		share := added * d.Parts[i].Cases / had
+		had, added = had-d.Parts[i].Cases, added-share
+		d.Parts[i].Cases += share
+	}
+	return d
 }
 
 // within returns the trials by which attempts have come to state with Chance.

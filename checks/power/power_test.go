@@ -114,3 +114,22 @@ func TestWhatIsNeededSuffices(t *testing.T) {
 		}
 	}
 }
+
+func TestEachCaseIsSimulatedOnItsOwn(t *testing.T) {
+	guard := gate.Claim{Metric: "wall", Aim: gate.Guard, Kind: gate.Noisy, Margin: 0.05, Bar: 20, Each: true}
+	// docs/gate.md has 1,393 trials for 30 such cases, where their mean would take 420.
+	o := power.Foresee(setup(30, 0, guard))
+	if o.Fewest != 420 || o.Typical < 1250 || o.Typical > 1550 || o.Most != 4800 || o.Unchanged < 0.95 || *o.Smallest < 0.06 || *o.Smallest > 0.1 {
+		t.Errorf("%+v, and it sees %v", o, *o.Smallest)
+	}
+}
+
+func TestPartsGrowAlike(t *testing.T) {
+	s := setup(12, 0, score(gate.Improve, gate.FixedScore, 0))
+	s.Design.Parts = []gate.Part{{Weight: 1, Cases: 2}, {Weight: 1, Cases: 10}}
+	if o := power.Foresee(s); o.Possible {
+		t.Errorf("two heavy cases and ten light ones can pass: %+v", o)
+	} else if needs := power.Needs(s, o); len(needs) == 0 || needs[0].Cases <= 12 {
+		t.Errorf("it needs %+v", needs)
+	}
+}

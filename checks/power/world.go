@@ -22,16 +22,27 @@ type world struct {
 	fold int
 }
 
+// mostApart is how many cases are simulated where each is judged on its own. More
+// are taken to cost as these do.
+const mostApart = 64
+
 func newWorld(s Setup) *world {
 	w := &world{Setup: s, lead: lead(s.Design), limit: math.MaxInt, mean: s.Noise.MeanScore(), fold: 1}
 	if s.Cap > 0 {
 		w.limit = s.Cap / 2 * 2
 	}
-	if len(s.Design.Claims) > 0 && !slices.ContainsFunc(s.Design.Claims, betsOnPairs) {
-		w.fold, w.Design.Cases = s.Design.Cases, 1
+	if len(s.Design.Claims) == 0 || slices.ContainsFunc(s.Design.Claims, betsOnPairs) {
+		return w
+	}
+	w.fold, w.Design.Cases, w.Design.Parts = s.Design.Cases, 1, nil
+	if slices.ContainsFunc(s.Design.Claims, betsOnCases) {
+		w.fold = (s.Design.Cases + mostApart - 1) / mostApart
+		w.Design.Cases = (s.Design.Cases + w.fold - 1) / w.fold
 	}
 	return w
 }
+
+func betsOnCases(c gate.Claim) bool { return c.Each && c.Kind == gate.Noisy }
 
 func betsOnPairs(c gate.Claim) bool { return c.Kind != gate.Noisy && !compared(c) }
 
@@ -91,7 +102,9 @@ func (w *world) add(g *gate.Gate, r *rand.Rand, slots []gate.Slot, effect float6
 		slot.Seed = max(slot.Seed, 1)
 		base, head := values[2*n*i:][:n], values[2*n*i+n:][:n]
 		for j, claim := range w.Design.Claims {
-			if j == w.lead || effect == flawless {
+			// A claim on each case is tried on what it is for: an effect on one alone. A further
+			// improve claim is there to confirm the first, so it has the same effect.
+			if effect == flawless || (j == w.lead || claim.Aim == gate.Improve) && (!claim.Each || slot.Case == 0) {
 				base[j], head[j] = w.values(r, claim, slot.Case, effect)
 			} else {
 				base[j], head[j] = w.values(r, claim, slot.Case, 0)
@@ -121,7 +134,9 @@ func (w *world) values(r *rand.Rand, c gate.Claim, index int, effect float64) (b
 	if head = 1 - effect; c.Higher {
 		head = 1 + effect
 	}
-	if c.Kind == gate.Noisy {
+	if betsOnCases(c) {
+		head *= math.Exp(w.Noise.ratio(r, c.Metric, 1))
+	} else if c.Kind == gate.Noisy {
 		head *= math.Exp(w.Noise.ratio(r, c.Metric, w.fold))
 	}
 	return 1, head

@@ -37,12 +37,14 @@ func (r Review) Brief() string {
 func (g Goal) Markdown() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "### %s: %s (`%s`)\n\n", g.Name, g.State, g.Reason)
-	if len(g.Metrics) > 0 {
-		fmt.Fprintf(&b, "| %s |\n|%s\n", strings.Join(columns(), " | "), strings.Repeat("---|", len(columns())))
-		for _, m := range g.Metrics {
-			fmt.Fprintf(&b, "| %s |\n", strings.Join(m.row(), " | "))
+	for _, t := range g.tables(cell) {
+		fmt.Fprintf(&b, "| %s |\n|%s\n", strings.Join(t.rows[0], " | "), strings.Repeat("---|", len(t.rows[0])))
+		for _, row := range t.rows[1:] {
+			fmt.Fprintf(&b, "| %s |\n", strings.Join(row, " | "))
 		}
-		b.WriteString("\n")
+		if b.WriteString("\n"); t.rest != "" {
+			b.WriteString(t.rest + "\n\n")
+		}
 	}
 	if g.Evidence != nil {
 		b.WriteString(g.Evidence.summary())
@@ -75,6 +77,9 @@ func writeNotes(b *strings.Builder, notes []string) {
 // Code shows others' text as one code span, where it can't mention people,
 // close issues or add markup.
 func Code(text string) string { return span(Line(text)) }
+
+// cell is Code in a table, where a bar ends the cell even inside a span.
+func cell(text string) string { return Code(strings.ReplaceAll(text, "|", "¦")) }
 
 // Passage is Code for an error, whose remedy comes last and must not be cut off.
 func Passage(text string) string { return span(lineOf(text, 600)) }

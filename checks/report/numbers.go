@@ -20,6 +20,11 @@ func (m Metric) row() []string {
 	if m.Claim == gate.Guard {
 		claim = "loss within " + m.size(m.Margin)
 	}
+	if m.Each && m.Claim == gate.Guard {
+		claim += " on each"
+	} else if m.Each {
+		claim += " on any, loss within " + m.size(m.Tolerance)
+	}
 	return []string{m.Name, claim, m.value(m.Base), m.value(m.Head), m.Signed(m.Effect), m.interval(), strconv.Itoa(m.Pairs), string(m.State)}
 }
 
@@ -77,6 +82,8 @@ func (m Metric) value(v *float64) string {
 		return none
 	case m.Name == "wall" || m.Name == "cpu":
 		return Seconds(*v)
+	case m.Name == "time" && m.Each: // a benchmark's; a verifier's own may be in any unit
+		return Seconds(*v)
 	case m.Name == "memory":
 		return short(*v/(1<<20)) + " MiB"
 	default:
@@ -87,6 +94,10 @@ func (m Metric) value(v *float64) string {
 // Seconds writes a time in the unit that suits it.
 func Seconds(s float64) string {
 	switch {
+	case s > 0 && s < 1e-6:
+		return short(s*1e9) + " ns"
+	case s > 0 && s < 1e-3:
+		return short(s*1e6) + " µs"
 	case s > 0 && s < 1:
 		return short(s*1000) + " ms"
 	case s < 600:

@@ -30,6 +30,7 @@ type Goal struct {
 	State   gate.State  `json:"state"`
 	Reason  gate.Reason `json:"reason"`
 	Metrics []Metric    `json:"metrics"`
+	Figures []Figure    `json:"figures,omitempty"`
 
 	Detail string   `json:"detail,omitempty"` // may quote a candidate's output
 	Notes  []string `json:"notes,omitempty"`
@@ -86,6 +87,14 @@ type Metric struct {
 	// More and MoreIfReal estimate the trials that would settle the claim.
 	More       int `json:"more,omitempty"`
 	MoreIfReal int `json:"more_if_real,omitempty"`
+
+	// Each says that every case is judged, and the figures above are their mean's.
+	// Beside a gain, no case may lose more than Tolerance.
+	Each         bool    `json:"each,omitempty"`
+	Tolerance    float64 `json:"tolerance,omitempty"`
+	Cases        []Case  `json:"cases,omitempty"`
+	CasesOmitted int     `json:"cases_omitted,omitempty"`
+	Parts        []Part  `json:"parts,omitempty"`
 }
 
 // Settled returns a goal's verdict that took no trial.

@@ -33,13 +33,16 @@ func (r Review) Text() string {
 func (g Goal) Text() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "  %s: %s (%s)\n", g.Name, g.State, g.Reason)
-	if len(g.Metrics) > 0 {
-		table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "    "+strings.Join(columns(), "\t"))
-		for _, m := range g.Metrics {
-			fmt.Fprintln(table, "    "+strings.Join(m.row(), "\t"))
+	tables := g.tables(Line)
+	for _, t := range tables {
+		aligned := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+		for _, row := range t.rows {
+			fmt.Fprintln(aligned, "    "+strings.Join(row, "\t"))
 		}
-		_ = table.Flush() // a Builder never fails
+		_ = aligned.Flush() // a Builder never fails
+		if writeIndented(&b, "    ", t.rest); len(tables) > 1 {
+			b.WriteString("\n")
+		}
 	}
 	if g.Evidence != nil {
 		writeIndented(&b, "    ", g.Evidence.summary())

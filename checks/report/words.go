@@ -23,6 +23,9 @@ func (g Goal) Headline() string {
 	if known && m.Effect != nil {
 		switch {
 		case g.Reason == gate.Improved:
+			if words, applies := m.gained(); applies {
+				return words
+			}
 			return m.Name + " is " + m.change()
 		case g.Reason == gate.NoGain && m.High != nil && *m.High < 0:
 			return m.Name + " is " + m.change()

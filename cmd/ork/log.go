@@ -21,6 +21,7 @@ import (
 func (c *call) logCommand() *cobra.Command {
 	var goal string
 	var limit int
+	var export bool
 	cmd := &cobra.Command{
 		Use:   "log [ATTEMPT | GOAL/N[/NODE]]",
 		Short: "List iterations and attempts, or show one",
@@ -32,6 +33,9 @@ given one of its nodes, that agent's trajectory.`,
 			if limit < 0 {
 				return refuse("--limit can't be negative; 0 lists everything")
 			}
+			if export && (len(args) == 0 || strings.Contains(args[0], "/") || c.json) {
+				return refuse("--benchstat takes one attempt and no --json, as in `ork log ATTEMPT --benchstat | benchstat -col side -`")
+			}
 			return c.readClone(cmd.Context(), func(cl *clone) error {
 				view, err := cl.Ledger.Read(cmd.Context())
 				if err != nil {
@@ -40,7 +44,7 @@ given one of its nodes, that agent's trajectory.`,
 				if len(args) == 1 && strings.Contains(args[0], "/") {
 					return c.showSearch(view, args[0])
 				} else if len(args) == 1 {
-					return c.showAttempt(view, args[0])
+					return c.showAttempt(view, args[0], export)
 				}
 				h, err := readHistory(cmd.Context(), view, goal, limit)
 				if err != nil {
@@ -55,6 +59,7 @@ given one of its nodes, that agent's trajectory.`,
 	}
 	cmd.Flags().StringVar(&goal, "goal", "", "list only this goal")
 	cmd.Flags().IntVarP(&limit, "limit", "n", 20, "list at most this many of each; 0 lists everything")
+	cmd.Flags().BoolVar(&export, "benchstat", false, "print the attempt's trials in Go's benchmark format, for 'benchstat -col side -'")
 	c.addJSONFlag(cmd)
 	return cmd
 }
@@ -199,13 +204,20 @@ func verdictText(state gate.State, reason gate.Reason) string {
 	return fmt.Sprintf("%s (%s)", state, reason)
 }
 
-func (c *call) showAttempt(view *ledger.View, prefix string) error {
+func (c *call) showAttempt(view *ledger.View, prefix string, export bool) error {
 	keys, err := view.Keys(prefix)
 	if err != nil {
 		return err
 	}
 	if len(keys) != 1 {
 		return refuse("%q is the start of %s; take a key from `ork log`", prefix, report.Count(len(keys), "attempt key"))
+	}
+	if export {
+		trials, err := measure.Export(view, keys[0])
+		if err == nil {
+			_, err = io.WriteString(c.stdout, trials)
+		}
+		return err
 	}
 	a, err := readAttempt(view, keys[0])
 	if err != nil {

@@ -19,6 +19,9 @@ func builtIn(name string) bool { return slices.Contains(builtIns(), name) }
 // BuiltIn reports whether the metric is one that ork knows, and no `verify` need print.
 func (m Metric) BuiltIn() bool { return builtIn(m.Name) }
 
+// Drifts reports whether wins that each keep to the metric's tolerance could add up to more.
+func (m Metric) Drifts() bool { return (!m.Improve || m.Each) && m.Tolerance > 0 }
+
 func metricKeys() []string {
 	return []string{"improve", "guard", "better", "deterministic", "generalize", "each"}
 }
