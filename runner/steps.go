@@ -26,6 +26,7 @@ type trial struct {
 	started []started
 	printed map[string]*os.File // by step, where a Copy will want it
 	pipes   map[string]*pipe
+	ends    map[string]*end // of sockets, by box
 
 	gateways map[string]*metered // by box
 	usd      float64             // that its boxes have spent
@@ -45,6 +46,7 @@ func (e *execution) newTrial(p plan.Plan, cpus []int) *trial {
 	return &trial{
 		execution: e, plan: p, left: p.Steps, cpus: cpus, outcome: plan.Outcome{},
 		boxes: map[string]sandbox.Box{}, printed: map[string]*os.File{}, pipes: map[string]*pipe{}, gateways: map[string]*metered{},
+		ends: map[string]*end{},
 	}
 }
 
@@ -101,7 +103,7 @@ func (t *trial) close() error {
 		p.read.Close()
 		p.write.Close()
 	}
-	return errors.Join(err, t.closeBooks())
+	return errors.Join(err, t.closeSockets(), t.closeBooks())
 }
 
 // take takes one step, and reports whether the plan goes on.
@@ -159,6 +161,9 @@ func (t *trial) box(ctx context.Context, name string) (sandbox.Box, error) {
 	t.showData(&spec, b.Data)
 	reachHosts(&spec, b.Hosts)
 	t.reachModels(ctx, &spec, b)
+	if err := t.showSocket(&spec, b); err != nil {
+		return nil, err
+	}
 	if b.Ork {
 		program, err := t.program()
 		if err != nil {
@@ -235,6 +240,7 @@ func (t *trial) stop(name string) (err error) {
 	if box := t.boxes[name]; box != nil {
 		box.Stop()
 	}
+	t.ends[name].close()
 	for i, s := range slices.Backward(t.started) {
 		if s.step.Box == name {
 			_, failed := t.wait(context.Background(), i)

@@ -152,7 +152,7 @@ func checkBox(b plan.Box, builds map[string]bool) error {
 	if len(b.Models) > 0 && !(b.USD > 0) {
 		return errors.New("it names models, but has no cap in dollars")
 	}
-	taken := []string{plan.OutputDir, plan.DataDir, plan.OrkPath}
+	taken := []string{plan.OutputDir, plan.DataDir, plan.OrkPath, path.Dir(plan.SocketPath)}
 	for _, m := range b.Mounts {
 		overlaps := slices.ContainsFunc(taken, func(at string) bool { return host.Within(m.At, at) || host.Within(at, m.At) })
 		if checkPath(m.At) != nil || !host.Within(m.At, "/ork") || overlaps {
@@ -205,7 +205,7 @@ func checkPlan(p *plan.Plan, builds map[string]bool) error {
 			return fmt.Errorf("the pipe %q needs one reader and one writer", name)
 		}
 	}
-	return nil
+	return checkSockets(p)
 }
 
 func (c checker) box(name string, wantStopped bool) error {

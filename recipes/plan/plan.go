@@ -27,6 +27,10 @@ const DataDir = "/ork/data"
 // OrkPath is ork's own program, in a box that asks for it.
 const OrkPath = "/ork/bin/ork"
 
+// SocketPath is a Unix stream socket, in a box that names a Socket. Its first caller
+// is sent one byte, with the descriptor of the box's end.
+const SocketPath = "/ork/socket/door"
+
 // Trust says what stands between the candidate and the verifier.
 type Trust string
 
@@ -66,6 +70,9 @@ type Box struct {
 	USD    float64  `json:"usd,omitempty"`
 	// Ork shows the runner's own program as OrkPath.
 	Ork bool `json:"ork,omitempty"`
+	// Socket joins the two boxes that have the same one by a pair of SOCK_SEQPACKET
+	// sockets. Unlike a pipe it has no relay on its way, and carries descriptors.
+	Socket string `json:"socket,omitempty"`
 }
 
 // Mount shows a tree, read-only, as the folder At, which lies under /ork. With Build
