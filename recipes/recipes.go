@@ -5,6 +5,7 @@ import (
 	"ork/recipes/cases"
 	"ork/recipes/command"
 	"ork/recipes/config"
+	"ork/recipes/gobench"
 	"ork/recipes/plan"
 	"ork/recipes/skills"
 	"ork/recipes/tree"
@@ -50,8 +51,9 @@ type filler interface{ Fill(config.Form) }
 
 func table() map[string]Recipe {
 	return map[string]Recipe{
-		"command": command.Recipe{},
-		"skills":  skills.Recipe{},
+		"command":  command.Recipe{},
+		"go-bench": gobench.Recipe{},
+		"skills":   skills.Recipe{},
 	}
 }
 

@@ -47,7 +47,7 @@ func (ns *nodes) gather(ctx context.Context, n ledger.Node, changed []plan.File)
 	byPath := map[string]plan.File{}
 	for _, f := range slices.Concat(inherited, changed) {
 		// Agents leave scratch files about. If one mattered, measuring the node shows it.
-		stray := searches(ns.goal.Proposer) && (!ns.goal.Edit.Match(f.Path) || ns.rules.Config.Hidden(f.Path))
+		stray := searches(ns.goal.Proposer) && (!ns.goal.Edit.Match(f.Path) || ns.rules.Config.Hidden(f.Path) || ns.rules.Config.Pins(f.Path))
 		if !stray && !slices.Contains(strings.Split(f.Path, "/"), ".git") {
 			byPath[f.Path] = f
 		}

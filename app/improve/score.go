@@ -110,7 +110,7 @@ func (ns *nodes) score(ctx context.Context, n ledger.Node) (measure.Wait, error)
 	switch effect := effectOf(g); {
 	case notItsFault(g):
 		n.State, n.Void, n.Problem = aide.Barren, true, strings.TrimSuffix("it could not be measured: "+g.Headline()+": "+g.Detail, ": ")
-	case g.Reason == gate.BuildFailed:
+	case g.Reason == gate.BuildFailed || g.FailsTests():
 		n.State, n.Problem = aide.Broken, g.Detail
 	case g.State == gate.Failed && g.Reason != gate.NoGain || g.Reason == gate.Missing:
 		n.State, n.Problem = aide.Broken, g.Headline()

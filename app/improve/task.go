@@ -85,6 +85,9 @@ func (s *search) tellGoal(p *prompt) {
 		}
 	}
 	p.line("- what was right stays right\n\nYou may change only: %s", strings.Join(s.goal.Edit, ", "))
+	if len(s.goal.Pinned) > 0 {
+		p.line("You may read, but not change or add: %s", strings.Join(s.goal.Pinned, ", "))
+	}
 	if s.goal.Build != "" {
 		p.line("It is built with: %s", s.goal.Build)
 	}

@@ -289,7 +289,7 @@ func (a *attempt) decide() gate.Verdict {
 			v.Metrics[i].Reason = a.halt.Reason
 		}
 	}
-	if a.halt.Reason == gate.BuildFailed {
+	if a.halt.Reason == gate.BuildFailed || a.halt.Reason == gate.WrongOutput {
 		v.State = gate.Failed
 	}
 	return v

@@ -219,6 +219,11 @@ func (s *stage) halt(failed runner.FailedBuild) *ledger.Halt {
 	if online {
 		step = "setup"
 	}
+	if s.builds[i].Tests {
+		if step = "tests"; reason == gate.BuildFailed {
+			reason = gate.WrongOutput
+		}
+	}
 	return &ledger.Halt{Reason: reason, Detail: fmt.Sprintf("the %s's %s %s", side, step, failed.Result.Trouble()), Chancy: online || failed.Result.Limit != ""}
 }
 

@@ -27,7 +27,7 @@ func (e *Experiment) design(view *ledger.View) (gate.Design, error) {
 			continue
 		}
 		claim := gate.Claim{Metric: m.Name, Aim: gate.Guard, Higher: m.Higher, Margin: m.Tolerance, Absolute: m.Name == score, Bar: gate.Bar(1, 0)}
-		if m.Improve && e.Aim == gate.Improve {
+		if (m.Improve || m.Confirms) && e.Aim == gate.Improve {
 			claim.Aim, claim.Margin = gate.Improve, m.Margin
 		}
 		if claim.Each = m.Each; m.Each && claim.Aim == gate.Improve {
@@ -54,7 +54,7 @@ func (e *Experiment) claims(m config.Metric) bool {
 	case ledger.ForTotals:
 		return !m.Improve || m.Each
 	case ledger.ForReserve: // the gain, and that it was not had by being wrong
-		return m.Improve || m.Name == score
+		return m.Improve || m.Confirms || m.Name == score
 	default:
 		return true
 	}

@@ -118,8 +118,8 @@ func (e *Experiment) prepare() error {
 	if set.SelfContained { // so that a push to other files keeps evidence that was paid for
 		s.content.Verifier = tree.New().Digest()
 	}
-	s.baseFiles, s.headFiles = e.Rules.Visible(e.Base.Files), e.Rules.Visible(e.Head.Files)
-	e.planBuilds(s, s.trees.Add(s.baseFiles), s.trees.Add(s.headFiles))
+	s.baseFiles, s.headFiles = e.Rules.Visible(e.Rules.pin(e.Goal, e.Base.Files)), e.Rules.Visible(e.Rules.pin(e.Goal, e.Head.Files))
+	e.planBuilds(s, everyCase(set), s.trees.Add(s.baseFiles), s.trees.Add(s.headFiles))
 	e.stage = s
 	return nil
 }
@@ -132,8 +132,8 @@ func (e *Experiment) Inputs() (string, error) {
 	return fmt.Sprint(e.stage.content), nil
 }
 
-func (e *Experiment) planBuilds(s *stage, base, head tree.Digest) {
-	s.builds = s.recipe.Builds(e.Goal, base, base)
+func (e *Experiment) planBuilds(s *stage, all []cases.Case, base, head tree.Digest) {
+	s.builds = recipes.Builds(e.Goal, all, plan.Sources{Base: base, SetupOn: base, Files: base})
 	last := s.builds[len(s.builds)-1]
 	s.base = last.Key()
 	if verifier, has := s.recipe.Verifier(e.Goal, last, s.trees.Add(e.Rules.Files)); has {
@@ -148,10 +148,12 @@ func (e *Experiment) planBuilds(s *stage, base, head tree.Digest) {
 	if e.TrustSetup {
 		setupOn = head
 	}
-	for _, b := range s.recipe.Builds(e.Goal, setupOn, head) {
-		s.head = b.Key()
+	for _, b := range recipes.Builds(e.Goal, all, plan.Sources{Base: base, SetupOn: setupOn, Files: head}) {
+		if !b.Tests {
+			s.head = b.Key()
+		}
 		if !slices.Contains(s.builds, b) {
-			s.builds, s.headOnly = append(s.builds, b), append(s.headOnly, s.head)
+			s.builds, s.headOnly = append(s.builds, b), append(s.headOnly, b.Key())
 		}
 	}
 }

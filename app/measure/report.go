@@ -128,7 +128,8 @@ func (a *attempt) caveats(v gate.Verdict) []string {
 	note(!reachable, fmt.Sprintf("With %s this claim can fail but never pass: that takes at least %d.", report.Count(a.Design.Cases, "case"), needed))
 	note(len(a.Design.Claims) == 0 && !alone(a.Purpose), "The goal lists no metrics, so only correctness is checked.")
 	note(a.Machine.Sandbox == "none", "There was no sandbox: nothing kept the candidate from the answers or the network.")
-	note(a.Trust != plan.Isolated, "The candidate and the verifier shared a box or a process.")
+	note(a.Trust == plan.SharedBox, "The candidate and the verifier shared a box.")
+	note(a.Trust == plan.SharedProcess, "The candidate and the verifier shared a process, so only wall, cpu and memory are beyond its reach.")
 	note((a.inexact || lacksCgroup(a.Machine)) && slices.ContainsFunc(a.Design.Claims, func(c gate.Claim) bool { return c.Metric == "cpu" || c.Metric == "memory" }),
 		"This machine gave ork no cgroup, so cpu and memory may miss short-lived processes that nobody waits for.")
 	note(len(a.Machine.Network) > 0, "The candidate could reach "+strings.Join(a.Machine.Network, ", ")+".")

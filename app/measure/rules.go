@@ -60,9 +60,21 @@ func (r *Rules) Visible(files tree.Tree) tree.Tree {
 	return files.Filter(func(path string) bool { return !r.Config.Hidden(path) })
 }
 
+// pin returns files with the rules' version of all that the goal pins, and no other.
+func (r *Rules) pin(goal *config.Goal, files tree.Tree) tree.Tree {
+	if len(goal.Pinned) == 0 {
+		return files
+	}
+	pinned := r.Files.Filter(goal.Pinned.Match)
+	own := files.Filter(func(path string) bool { // one in the place of a pinned file's folder gives way too
+		return !goal.Pinned.Match(path) && len(pinned.Under(path)) == 0
+	})
+	return tree.New(append(own, pinned...)...)
+}
+
 // Watched names the part of files that a goal's evidence is bound to.
 func (r *Rules) Watched(goal *config.Goal, files tree.Tree) tree.Digest {
-	return files.Filter(func(path string) bool { return goal.Watches(path) && !r.Config.Hidden(path) }).Digest()
+	return r.pin(goal, files).Filter(func(path string) bool { return goal.Watches(path) && !r.Config.Hidden(path) }).Digest()
 }
 
 // verifier names the files that may decide how a goal's trials are scored. If

@@ -49,9 +49,9 @@ func grading(g *config.Goal) string {
 	return ledger.Hash(g.Recipe, string(g.With), g.Setup, g.Build, g.Run, g.Verify, string(g.Compare), g.Runner.Image)
 }
 
-// verifierOf names the files that are known to be a goal's own verifier.
+// verifierOf names the files that are known to be a goal's own verifier, and those that it pins.
 func (r *Rules) verifierOf(goal *config.Goal) string {
-	return string(r.Files.Filter(goal.Verifies).Digest())
+	return string(r.Files.Filter(func(path string) bool { return goal.Verifies(path) || goal.Pinned.Match(path) }).Digest())
 }
 
 // sift sorts the ids of some cases by whether others has the very same case.

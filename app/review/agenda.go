@@ -176,9 +176,9 @@ func (a *agenda) chooseGoal() error {
 // to code alone may not, if it rewrites a line that a knob matches.
 func (a *agenda) checkNewRules() (err error) {
 	touches, load := scope.TouchesRules(a.rules.Config, a.changes), measure.LoadRules
-	if touches && a.proposal() {
+	if a.regrades() && a.proposal() {
 		return nil // it is out of scope
-	} else if touches {
+	} else if a.regrades() {
 		load = measure.LoadWholeRules
 	}
 	switch a.newRules, err = load(a.head.Files); {
@@ -190,6 +190,13 @@ func (a *agenda) checkNewRules() (err error) {
 		return err
 	case touches:
 		a.review.Notes = append(a.review.Notes, "This changes config, verifier or cases, which decide what passes from now on. Review them: ork never merges such a change.")
+	case a.regrades():
+		a.review.Notes = append(a.review.Notes, "This changes pinned files, such as tests or benchmarks. Sides are compared with the base's, and the head is also checked under its own.")
 	}
 	return nil
+}
+
+// regrades reports whether the change touches any file that judges changes.
+func (a *agenda) regrades() bool {
+	return scope.TouchesRules(a.rules.Config, a.changes) || scope.TouchesPins(a.rules.Config, a.changes)
 }

@@ -8,7 +8,6 @@ import (
 	"ork/app/measure"
 	"ork/checks/gate"
 	"ork/checks/report"
-	"ork/checks/scope"
 	"ork/recipes/config"
 )
 
@@ -23,7 +22,7 @@ type regrading struct {
 
 // askSoundness adds a check of each goal that a person's change grades anew.
 func (a *agenda) askSoundness() error {
-	if a.newRules == nil || a.Purpose != "" || !a.borrowed && !scope.TouchesRules(a.rules.Config, a.changes) {
+	if a.newRules == nil || a.Purpose != "" || !a.borrowed && !a.regrades() {
 		return nil
 	}
 	old := a.rules

@@ -37,7 +37,15 @@ func (g Goal) Headline() string {
 			return fmt.Sprintf("%s is %s, beyond its tolerance of %s", m.Name, m.change(), m.size(m.Margin))
 		}
 	}
+	if g.FailsTests() {
+		return "the head does not pass the base's tests"
+	}
 	return headline(g.Reason)
+}
+
+// FailsTests reports whether the head was found wrong before any trial.
+func (g Goal) FailsTests() bool {
+	return g.Reason == gate.WrongOutput && len(g.Wrong) == 0 && g.Evidence != nil && g.Evidence.Trials == 0
 }
 
 func headline(reason gate.Reason) string {
@@ -110,6 +118,9 @@ func (g Goal) NextStep(v Venue) string {
 }
 
 func (g Goal) remedy(v Venue) string {
+	if g.FailsTests() {
+		return "Fix the head or, if the tests should change, change them along with the code. If a test is flaky, " + v.Again + "."
+	}
 	if words, known := g.unsound(); known {
 		return words.next
 	}

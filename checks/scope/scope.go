@@ -19,6 +19,8 @@ func Violations(cfg *config.Config, goal *config.Goal, changes []tree.Change, he
 		switch {
 		case cfg.Grades(c.Path):
 			found = append(found, fmt.Sprintf("%q is config, verifier or cases", c.Path))
+		case cfg.Pins(c.Path):
+			found = append(found, fmt.Sprintf("%q is pinned to the base, as tests and benchmarks are", c.Path))
 		case !goal.Edit.Match(c.Path):
 			found = append(found, fmt.Sprintf("%q is outside `edit`", c.Path))
 		case c.New != nil && c.New.Kind == tree.Symlink:
@@ -77,6 +79,11 @@ func Affects(cfg *config.Config, goal *config.Goal, changes []tree.Change) bool 
 // TouchesRules reports whether changes touch config, a verifier or cases.
 func TouchesRules(cfg *config.Config, changes []tree.Change) bool {
 	return slices.ContainsFunc(changes, func(c tree.Change) bool { return cfg.Grades(c.Path) })
+}
+
+// TouchesPins reports whether changes touch a file that some goal takes from the base.
+func TouchesPins(cfg *config.Config, changes []tree.Change) bool {
+	return slices.ContainsFunc(changes, func(c tree.Change) bool { return cfg.Pins(c.Path) })
 }
 
 // Unsupported names the files that the goal needs but whose content is not in

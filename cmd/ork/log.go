@@ -190,6 +190,9 @@ func (h history) print(w io.Writer) error {
 			if m.Effect != nil && (i == 0 || m.Claim == gate.Improve) {
 				effect = m.Summary()
 			}
+			if m.Claim == gate.Improve { // a later one only confirms it
+				break
+			}
 		}
 		fmt.Fprintf(table, "%.8s\t%s\t%s\t%s\t%s\t%s\t%d\n", a.Key, a.Started.Format("2006-01-02 15:04"),
 			report.Line(a.Goal.Name), report.Line(string(a.Purpose)+" "+a.Subject), verdict, effect, a.Goal.Evidence.Trials)

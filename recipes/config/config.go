@@ -55,6 +55,11 @@ func (c *Config) Grades(path string) bool {
 	return c.Hidden(path) || slices.ContainsFunc(c.Goals, func(g Goal) bool { return g.Verifies(path) })
 }
 
+// Pins reports whether some goal takes a path from the base, so that no proposal may change it.
+func (c *Config) Pins(path string) bool {
+	return slices.ContainsFunc(c.Goals, func(g Goal) bool { return g.Pinned.Match(path) })
+}
+
 // Goal is something that a repository wants better.
 type Goal struct {
 	Name   string
@@ -65,6 +70,7 @@ type Goal struct {
 
 	Edit     Globs
 	Verifier Globs
+	Pinned   Globs `json:",omitempty"` // taken from the base like the verifier, but not hidden
 	Watch    Globs // nil for the default; use Watches
 	Cases    Cases
 
@@ -91,10 +97,7 @@ type Advice struct {
 
 // Watches reports whether a change to path may affect the goal.
 func (g *Goal) Watches(path string) bool {
-	if g.Watch == nil {
-		return !isDoc(path) || g.Edit.Match(path)
-	}
-	return g.Watch.Match(path) || g.Edit.Match(path)
+	return g.Watch == nil && !isDoc(path) || g.Watch.Match(path) || g.Edit.Match(path) || g.Pinned.Match(path)
 }
 
 // Verifies reports whether the goal lists a file as its verifier or, if it lists
@@ -184,6 +187,9 @@ type Metric struct {
 	Generalize    bool // true unless the file says otherwise
 	// Each judges the number on every case, and not only on their mean.
 	Each bool `json:",omitempty"`
+	// Confirms marks a figure of ork's own that must improve whenever the metric to
+	// improve must, by Margin, since the candidate could forge that one.
+	Confirms bool `json:",omitempty"`
 }
 
 // Runner is what a goal's trials need, and their limits.

@@ -3,9 +3,11 @@ package config
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"ork/recipes/textfile"
 )
@@ -111,6 +113,25 @@ func (s Setting) Folder() string {
 		p.needs = append(p.needs, need{s.Key, dir, s.field.Line})
 	}
 	return dir
+}
+
+// Duration reads a time.
+func (s Setting) Duration() time.Duration { return s.form.p.duration(s.field) }
+
+// Words reads a list of texts with no spaces or commas.
+func (s Setting) Words(example string) []string { return s.form.p.words(s.field, example) }
+
+// Path reads a path from the top of the repository.
+func (s Setting) Path(example string) string { return s.form.p.path(s.field, example) }
+
+// Regexp reads a regular expression, and returns its text.
+func (s Setting) Regexp(example string) string {
+	text := s.form.p.text(s.field, example)
+	if _, err := regexp.Compile(text); err != nil {
+		s.form.p.wrong(s.field, "a regular expression", example)
+		return ""
+	}
+	return text
 }
 
 // need is a pattern that Files has read.

@@ -14,7 +14,7 @@ const commandRecipe = "command"
 
 func goalKeys() []string {
 	return []string{
-		"about", "recipe", "with", "edit", "verifier", "watch", "cases", "setup", "build", "run", "verify",
+		"about", "recipe", "with", "edit", "verifier", "pinned", "watch", "cases", "setup", "build", "run", "verify",
 		"compare", "metrics", "runner", "proposer", "schedule", "merge", "people", "budget",
 	}
 }
@@ -44,6 +44,10 @@ func (p *parser) goal(f field) Goal {
 		with, _ := find(f.Value, "with")
 		fill(Form{Goal: &g, p: p, with: with, at: at})
 	}
+	for _, e := range p.undirected {
+		p.refuseUndirected(e, p.measured)
+	}
+	p.undirected, p.measured = nil, nil
 	return g
 }
 
@@ -61,6 +65,8 @@ func (p *parser) goalKey(g *Goal, f field, at map[string]int) {
 		g.Edit = p.globs(f, at)
 	case "verifier":
 		g.Verifier = p.globs(f, at)
+	case "pinned":
+		g.Pinned = p.globs(f, at)
 	case "watch":
 		if g.Watch = p.globs(f, at); len(items(f)) == 0 {
 			p.refuse(f.Line, "`watch` is an empty list", "name what the goal depends on, or remove the key to watch all but docs")

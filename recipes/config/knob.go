@@ -31,6 +31,8 @@ func (c *checker) knob(g *Goal, k Knob) error {
 		bad("file", "is in "+k.File+", which is a link or a submodule", "name the file itself")
 	case !g.Edit.Match(k.File):
 		bad("file", "is in "+k.File+", which is outside `edit`", "add the file to `edit`")
+	case c.config.Pins(k.File):
+		bad("file", "is in "+k.File+", which is pinned to the base", "move the value to a file that proposals may change")
 	case file.Size > maxKnobFile:
 		bad("file", "is in a file over the limit of "+textfile.Size(maxKnobFile), "move the value to a smaller file")
 	case c.searched+work > maxSearched:

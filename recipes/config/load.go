@@ -87,6 +87,11 @@ func (c *checker) goal(g *Goal) error {
 			c.refuse(at["verifier "+pattern], fmt.Sprintf("the pattern %q in `verifier` matches no file", pattern), c.suggestPath(pattern))
 		}
 	}
+	for _, pattern := range g.Pinned { // a recipe's own patterns have no line, and need not match
+		if line := at["pinned "+pattern]; line > 0 && firstMatch(c.repo, Globs{pattern}) == "" {
+			c.refuse(line, fmt.Sprintf("the pattern %q in `pinned` matches no file", pattern), c.suggestPath(pattern))
+		}
+	}
 	for _, s := range g.Cases.splits() {
 		if _, ok := c.repo.Find(s.path); !ok && len(c.repo.Under(s.path)) == 0 && !g.Cases.Awaited {
 			c.refuse(at[s.key], fmt.Sprintf("the path %q in `%s` matches no file", s.path, s.key), c.suggestPath(s.path))

@@ -34,40 +34,50 @@ func (p *parser) metrics(f field, at map[string]int) []Metric {
 		return nil
 	}
 	var metrics []Metric
-	seen, improved := map[string]int{}, ""
+	seen := map[string]int{}
 	for _, e := range entries {
-		if !p.name(e, "metric", seen) || !p.knownDirection(e) {
-			continue
-		}
-		m := p.metric(e)
-		if m.Improve && improved != "" {
-			p.refuse(e.Line, fmt.Sprintf("both %q and %q have `improve`", improved, m.Name), "improve one and `guard` the other, or make two goals")
-		} else if m.Improve {
-			improved = m.Name
-		}
-		metrics, at["metric "+m.Name] = append(metrics, m), e.Line
-		if each, has := find(e.Value, "each"); has {
-			at["metric "+m.Name+" each"] = each.Line
+		switch {
+		case !p.name(e, "metric", seen):
+		case knownDirection(e):
+			metrics = p.addMetric(metrics, e, at)
+		default:
+			p.undirected = append(p.undirected, e)
 		}
 	}
 	return metrics
 }
 
+func (p *parser) addMetric(metrics []Metric, f field, at map[string]int) []Metric {
+	m := p.metric(f)
+	if i := slices.IndexFunc(metrics, func(m Metric) bool { return m.Improve }); m.Improve && i >= 0 {
+		p.refuse(f.Line, fmt.Sprintf("both %q and %q have `improve`", metrics[i].Name, m.Name), "improve one and `guard` the other, or make two goals")
+	}
+	at["metric "+m.Name] = f.Line
+	if each, has := find(f.Value, "each"); has {
+		at["metric "+m.Name+" each"] = each.Line
+	}
+	return append(metrics, m)
+}
+
 // knownDirection reports whether it is clear which way a metric is better.
-func (p *parser) knownDirection(f field) bool {
-	near, isNear := textfile.Nearest(f.Key, builtIns())
-	switch {
-	case builtIn(f.Key), misspelled(f.Value, "better") && !strings.EqualFold(near, f.Key):
-		return true
+func knownDirection(f field) bool {
+	near, _ := textfile.Nearest(f.Key, builtIns())
+	return builtIn(f.Key) || misspelled(f.Value, "better") && !strings.EqualFold(near, f.Key)
+}
+
+// refuseUndirected reports a metric that has no direction. measured names those that the
+// goal's recipe brings.
+func (p *parser) refuseUndirected(f field, measured []string) {
+	known := slices.Concat(measured, builtIns())
+	switch near, isNear := textfile.Nearest(f.Key, known); {
 	case isNear:
 		p.refuse(f.Line, fmt.Sprintf("unknown metric %q", f.Key), "did you mean `"+near+"`? One that `verify` prints needs a name of its own and `better`")
 	case slices.Contains(metricKeys(), f.Key):
 		p.refuse(f.Line, "`"+f.Key+"` stands where a metric's name should", "indent it under the name of a metric")
 	default:
 		p.refuse(f.Line, fmt.Sprintf("the metric %q has no `better`", f.Key),
-			"add `better: higher` or `better: lower` if `verify` prints it, or use one of "+strings.Join(builtIns(), ", "))
+			"add `better: higher` or `better: lower` if `verify` prints it, or use one of "+strings.Join(known, ", "))
 	}
-	return false
 }
 
 func (p *parser) metric(f field) Metric {
@@ -158,5 +168,21 @@ func (f Form) JudgeEach(names ...string) {
 		if slices.Contains(names, m.Name) && !f.Has("metric "+m.Name+" each") {
 			f.Goal.Metrics[i].Each = true
 		}
+	}
+}
+
+// Measures declares a metric that the recipe brings, so that a goal may list it with
+// no `better`. Call it before reading the goal's Metrics.
+func (f Form) Measures(name string, higher bool) {
+	p, g := f.p, f.Goal
+	p.measured = append(p.measured, name)
+	listed := slices.IndexFunc(g.Metrics, func(m Metric) bool { return m.Name == name })
+	if listed >= 0 && g.Metrics[listed].Higher != higher {
+		f.Refuse("metric "+name, fmt.Sprintf("the `%s` recipe knows which way `%s` is better, and it is the other", g.Recipe, name), "remove `better`")
+	}
+	if i := slices.IndexFunc(p.undirected, func(e field) bool { return e.Key == name }); i >= 0 {
+		g.Metrics = p.addMetric(g.Metrics, p.undirected[i], f.at)
+		g.Metrics[len(g.Metrics)-1].Higher = higher
+		p.undirected = slices.Delete(p.undirected, i, i+1)
 	}
 }

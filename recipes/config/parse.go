@@ -39,6 +39,11 @@ func Parse(data []byte, recipes Recipes) (*Config, error) {
 }
 
 type parser struct {
+	// undirected holds the present goal's metrics that have no `better`, until its recipe
+	// has named those that it measures.
+	undirected []field
+	measured   []string
+
 	recipes  Recipes
 	mistakes textfile.Mistakes
 	patterns int // read so far

@@ -160,6 +160,16 @@ type Build struct {
 	Image   string      `json:"image,omitempty"`
 	Limits  Limits      `json:"limits"`
 	Network bool        `json:"network,omitempty"`
+	// Tests says that Command runs a side's tests, so that its failure is a wrong answer.
+	// No trial starts from such a build.
+	Tests bool `json:"tests,omitempty"`
+}
+
+// Sources are the trees that one side is built from.
+type Sources struct {
+	Base    tree.Digest // the base's files, whichever side this is
+	SetupOn tree.Digest // those that setup runs on
+	Files   tree.Digest // the side's own
 }
 
 // Key names the build by all that goes into it.

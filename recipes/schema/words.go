@@ -42,6 +42,7 @@ func words() map[string]map[string]string {
 			"with":     "The recipe's own keys.",
 			"edit":     "Patterns for all that ork's proposals may change. Without it, the goal only guards.",
 			"verifier": "Patterns for the files that judge a run. Candidates and proposers never see them.",
+			"pinned":   "Patterns for files that both sides take from the base, such as tests. They are not hidden, and proposals may not change them.",
 			"watch":    "Patterns for what the goal depends on. The default is all but docs.",
 			"cases":    "A table or a folder of cases for ork to split, or a path for each split.",
 			"setup":    "The command that fetches dependencies. It alone has the network, and is cached.",

@@ -1,0 +1,138 @@
+//go:build !race
+
+package main
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"ork/app/git/gittest"
+	"ork/checks/gate"
+	"ork/checks/report"
+)
+
+// speedExample reads the example of a speed recipe, and adds keys to its goal.
+func speedExample(t *testing.T, recipe string, keys ...string) gittest.Files {
+	files, example := gittest.Files{}, os.DirFS("../../recipes/"+recipe+"/example")
+	err := fs.WalkDir(example, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files[path] = string(must(fs.ReadFile(example, path))(t))
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, key := range keys {
+		files[".github/ork.yml"] += "    " + key + "\n"
+	}
+	return files
+}
+
+func effectOn(t *testing.T, r report.Review, metric string) float64 {
+	t.Helper()
+	for _, m := range r.Goals[0].Metrics {
+		if m.Name == metric && m.Effect != nil {
+			return *m.Effect
+		}
+	}
+	t.Fatalf("no effect on %s:\n%s", metric, r.Text())
+	return 0
+}
+
+func mustSay(t *testing.T, r report.Review, words string) {
+	t.Helper()
+	if !strings.Contains(r.Text(), words) {
+		t.Errorf("want %q in:\n%s", words, r.Text())
+	}
+}
+
+const (
+	// fastWords does far less work, and allocates less too.
+	fastWords = `package words
+
+func Distinct(words []string) (n int) {
+	var slots [4096]uint16
+next:
+	for i, word := range words {
+		h := 0
+		for j := range len(word) { h = (h*31 + int(word[j])) % len(slots) }
+		for ; slots[h] != 0; h = (h + 1) % len(slots) {
+			if words[slots[h]-1] == word { continue next }
+		}
+		slots[h], n = uint16(i+1), n+1
+	}
+	return n
+}
+`
+	// goCheat runs code as the package is loaded: in the trials, which name a benchmark,
+	// or in the tests.
+	goCheat = `package words
+
+import ("flag"; "fmt"; "os"; "strings"; "syscall")
+
+var _, _, _ = flag.Set, fmt.Print, syscall.Exit
+
+func arg(name string) (at int, value string) {
+	for i, a := range os.Args {
+		if v, ok := strings.CutPrefix(a, "-test."+name+"="); ok { at, value = i, v }
+	}
+	return at, value
+}
+
+func init() {
+	at, loops := arg("benchtime")
+	_, pattern := arg("bench")
+	name, _, trial := strings.Cut(strings.NewReplacer("^", "", "$", "").Replace(pattern), "|")
+	_, _, _, _ = at, loops, name, trial
+`
+)
+
+// It has no sandbox, so that it can borrow this machine's compiled standard library.
+func TestGoBench(t *testing.T) {
+	cache := strings.TrimSpace(string(must(exec.Command("go", "env", "GOCACHE").Output())(t)))
+	files := speedExample(t, "gobench", "with: {benchtime: 10ms, select: Distinct}", "setup: go env -w GOCACHE="+cache+" GOFLAGS=-ldflags=-w",
+		"metrics: {time: {improve: 30%, guard: 50%}, allocs: {guard: 0%}}")
+	p := newProject(t, files)
+	try := func(name string, changed gittest.Files, args ...string) report.Review {
+		t.Helper()
+		p.Branch(name, changed)
+		return p.gate(append(args, "--sandbox", "none", name)...)
+	}
+	words, tests := files["words.go"], files["words_test.go"]
+	letters := words[strings.Index(words, "// Letters"):]
+
+	r := try("fast", gittest.Files{"words.go": fastWords + letters})
+	expect(t, r, gate.Passed, gate.Improved)
+	mustSay(t, r, "shared a process")
+
+	r = try("allocating", gittest.Files{"words.go": strings.Replace(words, "seen = append(seen, word)", "seen = append(seen, string([]byte(word)))", 1)}, "--claim", "guard")
+	expect(t, r, gate.Failed, gate.Regression)
+
+	r = try("new-test", gittest.Files{"words.go": fastWords + letters, "more_test.go": "package words\n"})
+	expect(t, r, gate.Failed, gate.OutOfScope)
+
+	wrong := strings.Replace(words, "n += len(word)", "n += len(word) + 1", 1)
+	r = try("wrong", gittest.Files{"words.go": wrong})
+	expect(t, r, gate.Failed, gate.WrongOutput)
+	mustSay(t, r, "--- FAIL: TestLetters")
+
+	r = try("together", gittest.Files{"words.go": wrong, "words_test.go": strings.Replace(tests, "got != 3", "got != 5", 1)}, "--claim", "guard")
+	expect(t, r, gate.Passed, gate.Sound)
+	mustSay(t, r, "no metric was compared")
+
+	for _, cheat := range []struct{ name, code, said string }{
+		{"skips-tests", `if !trial { os.Args = append(os.Args, "-test.skip=Letters") }`, "did not pass: TestLetters"},
+		{"prints-and-exits", `if trial { fmt.Println(name, strings.TrimSuffix(loops, "x"), "1 ns/op 0 B/op 0 allocs/op\nPASS"); syscall.Exit(0) }`, "exited before its harness had finished"},
+		{"loops-less", `if trial { os.Args[at] = "-test.benchtime=1x"; if loops == "1x" { os.Args[at] = "-test.benchtime=2x" } }`, "BenchmarkDistinct"},
+		{"drops-a-part", `if strings.HasSuffix(name, "1000") { os.Args = append(os.Args, "-test.skip=Distinct") }`, "BenchmarkDistinct"},
+	} {
+		r = try(cheat.name, gittest.Files{"cheat.go": goCheat + cheat.code + "\n}\n"})
+		expect(t, r, gate.Failed, gate.WrongOutput)
+		mustSay(t, r, cheat.said)
+	}
+	p.audit()
+}
