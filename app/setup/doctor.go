@@ -3,8 +3,11 @@ package setup
 import (
 	"context"
 	"fmt"
+	"time"
 
+	"ork/app/estimate"
 	"ork/app/git"
+	"ork/app/measure"
 	"ork/recipes/config"
 	"ork/runner"
 )
@@ -32,6 +35,8 @@ type Finding struct {
 type Diagnosis struct {
 	Repo     string    `json:"repo"`
 	Findings []Finding `json:"findings"`
+	// Estimates has one for each goal whose own trial worked.
+	Estimates []estimate.Verdict `json:"estimates,omitempty"`
 	// BadConfig is set if the clone's config is missing or has a mistake.
 	BadConfig bool `json:"-"`
 }
@@ -42,8 +47,18 @@ type Subject struct {
 	Clone   *git.Clone
 	NoClone error  // why Clone is nil
 	Repo    string // owner/name; by default, the clone's origin
-	// Machine describes what would run a goal here, as runner.Runner does.
-	Machine func(context.Context, runner.Needs) (runner.Machine, error)
+	Runner  Runner
+	Goal    string // the only one to try, if set
+	// Time and USD bound all trials together. With no USD, no model is called.
+	Time     time.Duration
+	USD      float64
+	Progress func(line string)
+}
+
+// Runner is this machine, as runner.Runner has it.
+type Runner interface {
+	measure.Runner
+	Machine(ctx context.Context, needs runner.Needs) (runner.Machine, error)
 }
 
 // exam carries what each check has learnt to those after it. What could not be
@@ -53,15 +68,15 @@ type exam struct {
 	result Diagnosis
 	check  string // the one under way
 
-	config       *config.Config
+	rules        *measure.Rules
 	app          *app
 	installation *installation
 	repo         *repository
 	asApp        bool // repo is read with the App's token, not a person's
 }
 
-// Examine makes every check that the credentials at hand allow, and changes
-// nothing. A check that fails is a finding, not an error.
+// Examine makes every check that the credentials at hand allow, and writes only
+// to the runner's cache. A check that fails is a finding, not an error.
 func Examine(ctx context.Context, s Subject) (Diagnosis, error) {
 	if s.Repo == "" && s.Clone != nil {
 		origin, _ := s.Clone.Run(ctx, git.Cmd{Args: []string{"config", "remote.origin.url"}}) // it fails if there is none
@@ -78,6 +93,7 @@ func Examine(ctx context.Context, s Subject) (Diagnosis, error) {
 	}{
 		{"config", e.checkConfig},
 		{"sandbox", e.checkSandbox},
+		{"trial", e.checkTrials},
 		{"app", e.checkApp},
 		{"installation", e.checkInstallation},
 		{"repository", e.checkRepository},
@@ -91,8 +107,23 @@ func Examine(ctx context.Context, s Subject) (Diagnosis, error) {
 		} else if err != nil {
 			e.say(Problem, "Mend that, or try again later.", "It could not be checked: %v.", err)
 		}
+		if e.rules != nil && e.Goal != "" {
+			if _, err := e.rules.Config.Goal(e.Goal); err != nil {
+				return Diagnosis{}, err
+			}
+		}
 	}
 	return e.result, nil
+}
+
+// goals lists those that are to be tried.
+func (e *exam) goals() (goals []*config.Goal) {
+	for i := 0; e.rules != nil && i < len(e.rules.Config.Goals); i++ {
+		if goal := &e.rules.Config.Goals[i]; e.Goal == "" || e.Goal == goal.Name {
+			goals = append(goals, goal)
+		}
+	}
+	return goals
 }
 
 func (e *exam) say(state State, fix, format string, args ...any) {

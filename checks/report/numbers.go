@@ -76,6 +76,9 @@ func (m Metric) change() string {
 	return m.size(*m.Effect) + " better"
 }
 
+// Value writes a metric's number in the unit that suits it.
+func Value(metric string, v float64) string { return Metric{Name: metric}.value(&v) }
+
 func (m Metric) value(v *float64) string {
 	switch {
 	case v == nil:

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
+	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,12 +18,15 @@ import (
 )
 
 func (c *call) doctorCommand() *cobra.Command {
-	var repo string
+	var subject setup.Subject
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the config, this machine, the App, and what GitHub enforces",
-		Long: `Check the config, this machine, the App, and whether GitHub really enforces the
-gate and protects the ledger. It changes nothing on GitHub or in the clone.
+		Short: "Try each goal, and check the App and what GitHub enforces",
+		Long: `Check the config and this machine, run one trial of each goal, and check the App
+and whether GitHub really enforces the gate and protects the ledger. It changes
+nothing on GitHub or in the clone, and calls no model without --usd.
+
+If you have changed the config in the working tree, it tries that one.
 
 It uses the variables of ork serve and a person's token in GH_TOKEN or
 GITHUB_TOKEN, as far as they are set, and says what it had to skip. An admin's
@@ -28,16 +34,21 @@ token sees the most.
 
 It exits 0 with no problem, 1 with problems, and 2 for a bad call or config.`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return c.doctor(cmd.Context(), repo) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return c.doctor(cmd.Context(), subject) },
 	}
-	cmd.Flags().StringVar(&repo, "repo", "", "the repository, as OWNER/NAME (default: this clone's origin)")
+	cmd.Flags().StringVar(&subject.Repo, "repo", "", "the repository, as OWNER/NAME (default: this clone's origin)")
+	cmd.Flags().StringVar(&subject.Goal, "goal", "", "try only this goal")
+	cmd.Flags().DurationVar(&subject.Time, "time", 10*time.Minute, "how long all builds and trials may take; 0 runs none")
+	cmd.Flags().Float64Var(&subject.USD, "usd", 0, "what all trials may spend on models (default: they call none)")
 	c.machine.addTo(cmd)
 	c.addJSONFlag(cmd)
 	return cmd
 }
 
-func (c *call) doctor(ctx context.Context, repo string) (err error) {
-	subject := setup.Subject{Repo: repo}
+func (c *call) doctor(ctx context.Context, subject setup.Subject) (err error) {
+	if !(subject.USD >= 0) || math.IsInf(subject.USD, 0) || subject.Time < 0 {
+		return refuse("--usd and --time must be finite and not below 0, such as --usd 0.50 --time 30m")
+	}
 	if subject.Env, err = setup.ReadEnv(os.Getenv); err != nil {
 		return err
 	}
@@ -45,6 +56,12 @@ func (c *call) doctor(ctx context.Context, repo string) (err error) {
 	if subject.Clone, subject.NoClone = git.Discover(ctx, c.dir); subject.Clone != nil {
 		defer subject.Clone.Close()
 		hide = subject.Clone.Folders
+	}
+	if key := os.Getenv("ORK_PRIVATE_KEY_FILE"); key != "" {
+		if key, err = filepath.Abs(key); err != nil {
+			return err
+		}
+		hide = append(hide, key, filepath.Join(filepath.Dir(key), "ork.env"))
 	}
 	cache, err := cacheDir()
 	if err != nil {
@@ -55,10 +72,15 @@ func (c *call) doctor(ctx context.Context, repo string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, machine.Close()) }()
-	subject.Machine = machine.Machine
+	progress := newProgress(c.stderr)
+	subject.Runner, subject.Progress = machine, func(line string) {
+		if progress.terminal {
+			progress.show(line)
+		}
+	}
 
 	d, err := setup.Examine(ctx, subject)
-	if err != nil {
+	if progress.clear(); err != nil {
 		return err
 	}
 	var text strings.Builder
