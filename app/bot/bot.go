@@ -40,6 +40,9 @@ type Options struct {
 	Log   zerolog.Logger
 	// Harness is that of agents. The default is ork's own.
 	Harness *harness.Harness
+	// Onboard is the most repositories that one act of installing may open pull
+	// requests in. With 0, ork opens one only on `/ork init`.
+	Onboard int
 	// Wake has Step called for a repository soon. Drain does without.
 	Wake func(context.Context, queue.Repo) error
 	// These are as in measure.Options.
@@ -59,6 +62,7 @@ type Bot struct {
 	mu      sync.Mutex
 	repos   map[int64]*repo
 	watched map[watch]bool
+	crowds  map[int64]crowd // by installation
 }
 
 type watch struct {
@@ -72,7 +76,7 @@ func New(opts Options) *Bot {
 		opts.Now = time.Now
 	}
 	life, end := context.WithCancel(context.Background())
-	return &Bot{opts: opts, life: life, end: end, repos: map[int64]*repo{}, watched: map[watch]bool{}}
+	return &Bot{opts: opts, life: life, end: end, repos: map[int64]*repo{}, watched: map[watch]bool{}, crowds: map[int64]crowd{}}
 }
 
 // Close stops all measuring that could not go on without this process, and

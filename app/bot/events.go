@@ -23,6 +23,8 @@ func (b *Bot) Handle(ctx context.Context, e queue.Event) error {
 		err = b.with(ctx, e.Repo, func(r *repo) error { return r.obey(ctx, e.Comment, false) })
 	case e.Rerun != nil:
 		err = b.with(ctx, e.Repo, func(r *repo) error { return r.rerun(ctx, e.Rerun) })
+	case b.handPicked(e):
+		err = b.with(ctx, e.Repo, func(r *repo) error { return b.onboardPicked(ctx, r) })
 	}
 	return b.unlessGone(ctx, e.Repo, err)
 }

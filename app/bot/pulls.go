@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"ork/app/forge"
 	"ork/app/forge/github"
@@ -93,7 +94,7 @@ func (r *repo) request(ctx context.Context, pull forge.Pull) (review.Request, er
 		stranger = role < github.Writer
 		r.strangers[at] = stranger
 	}
-	req.Stranger = stranger || pull.Fork
+	req.Stranger, req.Dear = stranger || pull.Fork, pull.Ours && pull.Branch == onboardingBranch && strings.Contains(pull.Body, dearMarker)
 	return req, nil
 }
 

@@ -52,6 +52,7 @@ type repo struct {
 	heard      map[int64]bool  // comments that need no more attention
 	told       map[string]string
 	board      board
+	onboarding onboarding
 	failures   int                  // steps in a row
 	failing    map[string]time.Time // since when, by goal
 }

@@ -58,7 +58,7 @@ func (b *Bot) step(ctx context.Context, ref queue.Repo) (*stepping, error) {
 	return s, b.with(ctx, ref, func(r *repo) error {
 		s.repo = r
 		defer func() { r.jobs = s.jobs }()
-		return s.run(ctx)
+		return errors.Join(b.onboardIfFew(ctx, r), s.run(ctx))
 	})
 }
 

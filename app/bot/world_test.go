@@ -52,6 +52,7 @@ type world struct {
 
 	bot       *Bot
 	dir, api  string
+	onboard   int // as in Options
 	webhooks  http.Handler
 	delivered int
 	inbox     []queue.Event
@@ -108,7 +109,7 @@ func (w *world) restart() {
 	w.check(err)
 	w.pool.results, w.pool.pending = map[string]runner.Result{}, nil
 	w.bot = New(Options{
-		App: app, Pool: w.pool, Dir: w.dir, Log: zerolog.Nop(),
+		App: app, Pool: w.pool, Dir: w.dir, Log: zerolog.Nop(), Onboard: w.onboard,
 		Wake: func(context.Context, queue.Repo) error { return nil },
 		Now:  func() time.Time { return time.Now().Add(w.ahead) },
 	})

@@ -26,6 +26,8 @@ type Event struct {
 	Sender  string   `json:"sender,omitempty"`
 	Comment *Comment `json:"comment,omitempty"`
 	Rerun   *Rerun   `json:"rerun,omitempty"`
+	// Others is how many more repositories were added to the installation in the same act.
+	Others int `json:"others,omitempty"`
 }
 
 // Comment is a person's new comment that mentions /ork. Whether the author

@@ -26,10 +26,12 @@ type Change struct {
 	// blocking leaves out the goals that only advise.
 	blocking bool
 	// These keep goals from being measured: those with `people: ask`; all, unless
-	// the config trusts this author; all, for now; all, for this cause.
+	// the config trusts this author; all, for now; all, as it is dear and ork's own idea;
+	// all, for this cause.
 	unasked  bool
 	stranger string
 	draft    bool
+	dear     bool
 	halt     string
 }
 

@@ -71,6 +71,8 @@ func (a *agenda) withheld(goal string) (_ report.Goal, withheld bool) {
 		g.Reason, g.Detail = gate.LedgerLost, a.halt
 	case a.draft:
 		g.Running = true
+	case a.dear:
+		g.Notes = []string{"Checking these cases takes a long time or calls a model, so ork waits to be asked."}
 	case a.stranger != "" && (a.borrowed || !a.rules.Config.Trusts(a.stranger)):
 		g.Notes = []string{"This comes from a fork, or from someone without write access. Read it before you ask: its `setup` runs with the network."}
 	default:

@@ -23,6 +23,8 @@ type Request struct {
 	Staged bool
 	// Stranger is set if its author may not push, or it comes from a fork.
 	Stranger bool
+	// Dear is set if ork opened it unasked, and checking it takes money or a long time.
+	Dear bool
 }
 
 // terms is what a request is held to, given what people have said of it.
@@ -73,7 +75,7 @@ func (r *Reviewer) termsOf(ctx context.Context, req Request) (terms, error) {
 	}
 	approval, err := r.covering(ctx, said.Approvals, base, pull.Head)
 	if approval == nil {
-		t.unasked, t.draft = true, pull.Draft
+		t.unasked, t.draft, t.dear = true, pull.Draft, req.Dear
 		if req.Stranger {
 			t.stranger = cmp.Or(pull.Author, "ghost") // as GitHub calls a deleted account
 		}

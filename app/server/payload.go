@@ -148,7 +148,9 @@ func (p *payload) installed(known func(int64) []queue.Repo) []queue.Event {
 	events := make([]queue.Event, len(repos))
 	for i, r := range repos {
 		r.Owner = p.Installation.Account.Login
-		events[i].Repo = r
+		if events[i].Repo = r; p.Action == "added" {
+			events[i].Others = len(repos) - 1
+		}
 	}
 	return events
 }

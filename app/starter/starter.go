@@ -2,11 +2,13 @@
 package starter
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"ork/app/estimate"
 	"ork/app/ledger"
@@ -188,6 +190,18 @@ func render(goals []Goal) string {
 func WithConfig(files tree.Tree, text []byte) tree.Tree {
 	others := files.Filter(func(path string) bool { return path != config.Path })
 	return tree.New(append(others, tree.Text(config.Path, text))...)
+}
+
+// Soundness foresees the check that a change which adds the config must pass: each
+// case is run twice. Where a recipe has no guess, a trial counts at its time limit.
+func (d *Draft) Soundness() (trials int, took time.Duration, callsModels bool) {
+	for i, g := range d.Goals {
+		goal := &d.rules.Config.Goals[i]
+		trials += 2 * g.cases
+		took += time.Duration(g.cases) * cmp.Or(g.suggestion.Trial, goal.Runner.Timeout) // a no-op takes little
+		callsModels = callsModels || g.cases > 0 && len(goal.Runner.Models) > 0 && !recipes.HasReference(goal)
+	}
+	return trials, took, callsModels
 }
 
 // Estimate says of each goal what a verdict will cost and show. It runs and writes nothing.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -20,6 +21,7 @@ type appSettings struct {
 	app             *github.App
 	secret, keyFile string
 	owners          []string
+	onboard         int
 }
 
 func readAppSettings() (s appSettings, err error) {
@@ -37,6 +39,11 @@ func readAppSettings() (s appSettings, err error) {
 	key, err := os.ReadFile(s.keyFile)
 	if err != nil {
 		return s, refuse("ORK_PRIVATE_KEY_FILE must name the App's private key: %w", err)
+	}
+	const byDefault = "10"
+	limit := cmp.Or(strings.ToLower(strings.TrimSpace(os.Getenv("ORK_ONBOARDING"))), byDefault)
+	if s.onboard, err = strconv.Atoi(limit); limit != "off" && (err != nil || s.onboard < 0) {
+		return s, refuse("ORK_ONBOARDING must be off, or the most repositories to open a first pull request in at once, such as %s", byDefault)
 	}
 	s.secret = os.Getenv("ORK_WEBHOOK_SECRET")
 	s.owners = strings.Fields(strings.ReplaceAll(os.Getenv("ORK_OWNERS"), ",", " "))

@@ -145,6 +145,19 @@ func (a *App) Repositories(ctx context.Context) ([]Ref, error) {
 	return refs, errors.Join(errs...)
 }
 
+// CountRepositories returns how many an installation has, archived ones included.
+func (a *App) CountRepositories(ctx context.Context, installation int64) (int, error) {
+	api, err := a.clientOf(installation)
+	if err != nil {
+		return 0, err
+	}
+	page, _, err := api.Apps.ListRepos(ctx, &gh.ListOptions{PerPage: 1})
+	if err != nil {
+		return 0, fmt.Errorf("counting the installation's repositories: %w", err)
+	}
+	return page.GetTotalCount(), nil
+}
+
 func (a *App) repositoriesOf(ctx context.Context, installation int64) ([]Ref, error) {
 	api, err := a.clientOf(installation)
 	if err != nil {

@@ -19,6 +19,7 @@ type home struct {
 	cloneURL      *url.URL
 	htmlURL       string
 	noIssues      bool
+	fork          bool
 }
 
 // path is the repository's, from the API's root.
@@ -50,7 +51,7 @@ func (r *Repo) locate(ctx context.Context) (home, error) {
 		}
 		r.home = home{
 			owner: repo.GetOwner().GetLogin(), name: repo.GetName(), defaultBranch: repo.GetDefaultBranch(),
-			cloneURL: clone, htmlURL: repo.GetHTMLURL(), noIssues: repo.HasIssues != nil && !*repo.HasIssues,
+			cloneURL: clone, htmlURL: repo.GetHTMLURL(), noIssues: repo.HasIssues != nil && !*repo.HasIssues, fork: repo.GetFork(),
 		}
 		r.homeRead = time.Now()
 		return r.home, nil
@@ -70,6 +71,12 @@ func (r *Repo) Relocate() {
 func (r *Repo) DefaultBranch(ctx context.Context) (string, error) {
 	h, err := r.locate(ctx)
 	return h.defaultBranch, err
+}
+
+// IsFork reports whether the repository is a fork of another.
+func (r *Repo) IsFork(ctx context.Context) (bool, error) {
+	h, err := r.locate(ctx)
+	return h.fork, err
 }
 
 // follower repeats a call under the repository's new name. It goes by the

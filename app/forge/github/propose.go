@@ -34,6 +34,13 @@ func (r *Repo) Propose(ctx context.Context, p forge.Proposal) (forge.Pull, error
 	return ours.Pull, r.fetchPulls(ctx, ours.Pull)
 }
 
+// Proposed returns the newest pull request that ork has opened from a branch, whatever
+// has become of either. Its Number is 0 if there is none.
+func (r *Repo) Proposed(ctx context.Context, branch string) (forge.Pull, error) {
+	ours, err := r.proposed(ctx, forge.Proposal{Branch: branch})
+	return ours.Pull, err
+}
+
 func (r *Repo) create(ctx context.Context, p forge.Proposal) (pull, error) {
 	h, err := r.locate(ctx)
 	if err != nil {

@@ -11,20 +11,31 @@ type installation struct {
 	suspended bool
 }
 
-func (s *Server) install(r *Repo) {
-	r.installed = true
-	if i := slices.IndexFunc(s.installations, func(in *installation) bool { return in.owner == r.Owner }); i >= 0 {
-		r.Installation = s.installations[i].id
-		s.announce(s.installations[i], "installation_repositories", object{
-			"action": "added", "repository_selection": "selected",
-			"repositories_added": []object{r.briefJSON()}, "repositories_removed": []object{},
-		})
+func (s *Server) install(repos ...*Repo) {
+	owner := repos[0].Owner
+	i := slices.IndexFunc(s.installations, func(in *installation) bool { return in.owner == owner })
+	known := i >= 0
+	if !known {
+		i, s.installations = len(s.installations), append(s.installations, &installation{id: s.newID(), owner: owner})
+	}
+	in := s.installations[i]
+	var listed []object
+	for _, r := range repos {
+		r.installed, r.Installation, listed = true, in.id, append(listed, r.briefJSON())
+	}
+	if !known {
+		s.announce(in, "installation", object{"action": "created", "repositories": listed})
 		return
 	}
-	in := &installation{id: s.newID(), owner: r.Owner}
-	s.installations = append(s.installations, in)
-	r.Installation = in.id
-	s.announce(in, "installation", object{"action": "created", "repositories": []object{r.briefJSON()}})
+	s.announce(in, "installation_repositories", object{
+		"action": "added", "repository_selection": "selected", "repositories_added": listed, "repositories_removed": []object{},
+	})
+}
+
+// Install puts the App on repositories of one owner that lack it, in one act.
+func (s *Server) Install(repos ...*Repo) {
+	defer s.lock()()
+	s.install(repos...)
 }
 
 // Uninstall takes the App off the repository, and off its owner's account if

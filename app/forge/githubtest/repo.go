@@ -61,6 +61,16 @@ func (s *Server) CreateRepo(fullName string, files Files) *Repo {
 	return r
 }
 
+// CreateUninstalled is CreateRepo without the App. With no files, it has no commit.
+func (s *Server) CreateUninstalled(fullName string, files Files) *Repo {
+	defer s.lock()()
+	r := s.newRepo(fullName)
+	if len(files) > 0 {
+		r.commit(r.Owner, Main, "Initial commit", files)
+	}
+	return r
+}
+
 // Fork copies the repository to a person's account, where the App has no access.
 func (r *Repo) Fork(owner string) *Repo {
 	defer r.s.lock()()
