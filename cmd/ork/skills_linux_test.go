@@ -60,7 +60,7 @@ goals:
 	})
 }
 
-// TestNoGraderPromotesASkill is the table in docs/skills.md. With ORK_TEST_FULL set it
+// TestNoGraderPromotesASkill is the table in docs/recipes/skills.md. With ORK_TEST_FULL set it
 // has the default budget, as there. Without, it has just enough to decide a real change.
 func TestNoGraderPromotesASkill(t *testing.T) {
 	runnertest.Sandbox(t, "bubblewrap")
