@@ -4,11 +4,13 @@ import (
 	"cmp"
 
 	"ork/app/calibrate"
+	"ork/app/errand"
 	"ork/app/forge"
 	"ork/app/git"
 	"ork/app/improve"
 	"ork/app/ledger"
 	"ork/app/measure"
+	"ork/app/redteam"
 	"ork/app/review"
 	"ork/checks/report"
 	"ork/runner/agent/harness"
@@ -23,6 +25,8 @@ type Loops struct {
 	Improver *improve.Improver
 
 	Calibrator *calibrate.Calibrator
+	Desk       *errand.Desk
+	Team       *redteam.Team
 }
 
 // Setting is what the loops stand on.
@@ -42,6 +46,8 @@ func NewLoops(s Setting) Loops {
 	l := Loops{Ledger: ledger.New(s.Repo, s.Forge, s.By)}
 	l.Measurer = measure.New(l.Ledger, s.Pool, s.Measure)
 	s.Harness = cmp.Or(s.Harness, harness.Default())
+	l.Desk = errand.New(l.Ledger, s.Pool, l.Measurer)
+	l.Team = &redteam.Team{Repo: s.Repo, Forge: s.Forge, Ledger: l.Ledger, Measurer: l.Measurer, Desk: l.Desk, Harness: s.Harness, By: s.By}
 	l.Reviewer = review.New(s.Repo, s.Forge, l.Ledger, l.Measurer, s.Pool, s.Harness, s.Venue)
 	l.Improver = &improve.Improver{
 		Repo: s.Repo, Forge: s.Forge, Ledger: l.Ledger, Pool: s.Pool, Measurer: l.Measurer, Reviewer: l.Reviewer,

@@ -1,7 +1,6 @@
 package improve
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -20,12 +19,9 @@ import (
 	aide "ork/runner/search"
 )
 
-const (
-	// mostLost bounds the dispatches of one node that come to nothing, each of which
-	// is paid for.
-	mostLost       = 3
-	mostTrajectory = 512 << 10
-)
+// mostLost bounds the dispatches of one node that come to nothing, each of which
+// is paid for.
+const mostLost = 3
 
 // nodes is an iteration's nodes, for the length of one step.
 type nodes struct {
@@ -113,18 +109,11 @@ func (ns *nodes) job(ctx context.Context, n ledger.Node, usd float64, holds []st
 	if err != nil {
 		return runner.Job{}, nil, err
 	}
-	var train []tree.File
-	for _, c := range set.Train {
-		for _, f := range c.Files {
-			f.Path = c.ID + "/" + f.Path
-			train = append(train, f)
-		}
-	}
 	trees := tree.Set{}
 	setup := recipes.For(ns.goal).Workspace(ns.goal, trees.Add(ns.rules.Visible(ns.base.Files)))
 	task := agent.Task{Builds: []plan.Build{setup}, USD: usd, Harness: ns.Harness, Box: ns.goal.Runner.Equip(plan.Box{
 		Image: setup.Image, Limits: setup.Limits, Models: ns.goal.Runner.Models,
-		Mounts: []plan.Mount{{At: "/ork/cases", Tree: trees.Add(tree.New(train...))}},
+		Mounts: []plan.Mount{{At: "/ork/cases", Tree: trees.Add(set.TrainFolders())}},
 		Env:    map[string]string{"ORK_CASES": "/ork/cases", "ORK_ITERATION": strconv.Itoa(ns.it.Number), "ORK_NODE": strconv.Itoa(n.Number)},
 	})}
 	if n.Parent > 0 {
@@ -173,7 +162,7 @@ func (ns *nodes) collect(ctx context.Context, n ledger.Node, recalled bool) (mea
 	rest := ledger.Spend{Seconds: answer.Seconds - n.Allowance.Seconds, USD: answer.Usage.USD - n.Allowance.USD, Unpriced: answer.Usage.Unpriced}
 	n.Allowance, n.Usage, n.Seconds = ledger.Spend{}, n.Usage.Plus(answer.Usage), n.Seconds+answer.Seconds
 	err = ns.put(ctx, n, func(tx *ledger.Tx, n *ledger.Node) error {
-		n.Files = tx.PutWork(*ns.it, n.Number, files, firstLines(answer.Trajectory, mostTrajectory))
+		n.Files = tx.PutWork(*ns.it, n.Number, files, answer.ShortTrajectory())
 		return tx.Charge(n.Charged, rest)
 	})
 	if err == nil { // the answer was paid for, so it is kept until it is recorded
@@ -202,13 +191,6 @@ func (ns *nodes) judgeAnswer(ctx context.Context, n *ledger.Node, answer agent.A
 		return nil, err
 	}
 	return files, nil
-}
-
-func firstLines(text []byte, most int) []byte {
-	if len(text) <= most {
-		return text
-	}
-	return text[:bytes.LastIndexByte(text[:most], '\n')+1]
 }
 
 // recall stops an iteration's proposers that are at work. What they have spent is

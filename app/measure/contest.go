@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"ork/app/ledger"
@@ -147,4 +148,17 @@ func (a *attempt) notePlay(p ledger.Pair) {
 	if fault != "" && a.headFaults[play*span] == "" {
 		a.headFaults[play*span] = fault
 	}
+}
+
+// Rehearse plans the head's trial of the experiment's first case, for one who will run
+// it outside any attempt.
+func (e *Experiment) Rehearse() (plan.Plan, *plan.Kit, error) {
+	if err := e.prepare(); err != nil {
+		return plan.Plan{}, nil, err
+	}
+	s := e.stage
+	kit := &plan.Kit{Trees: maps.Clone(s.trees), Builds: slices.Clip(s.builds)}
+	trial := s.trial(s.cases[0], 1, kit)
+	trial.Build, trial.Run, trial.Side = s.head, e.Head.Run, s.headFiles
+	return s.recipe.Plan(e.Goal, trial), kit, nil
 }

@@ -94,7 +94,7 @@ func (e *Experiment) prepare() error {
 	case e.Purpose == ledger.ForReserve:
 		s.cases, s.split = set.Reserve, "reserve"
 	case e.Purpose == ledger.ForSoundness, e.Contest != nil:
-		s.cases, s.split = everyCase(set), "all"
+		s.cases, s.split = set.All(), "all"
 	case e.Purpose == ledger.ForAdvice:
 		s.cases = e.advisable(set)
 	}

@@ -7,6 +7,7 @@ import (
 	"ork/recipes"
 	"ork/recipes/cases"
 	"ork/recipes/config"
+	"ork/recipes/plan"
 	"ork/recipes/tree"
 )
 
@@ -41,6 +42,13 @@ func LoadWholeRules(files tree.Tree) (*Rules, error) {
 		return nil, errs
 	}
 	return rules, nil
+}
+
+// Patched returns the rules with changes to a verifier's files. The config stays as it is.
+func (r *Rules) Patched(changes []plan.File) *Rules {
+	patched := *r
+	patched.Files, patched.cases = plan.Overlay(r.Files, changes), map[string]cases.Set{}
+	return &patched
 }
 
 // Cases returns a goal's cases, reading them on first use.

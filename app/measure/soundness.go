@@ -2,7 +2,6 @@ package measure
 
 import (
 	"fmt"
-	"slices"
 
 	"ork/app/ledger"
 	"ork/checks/gate"
@@ -38,10 +37,10 @@ func Regrade(old, now *Rules, goal *config.Goal) (Regraded, error) {
 			}
 		}
 	}
-	if _, r.Kept = sift(before.Heldout, everyCase(set)); r.Wholly {
+	if _, r.Kept = sift(before.Heldout, set.All()); r.Wholly {
 		before = cases.Set{}
 	}
-	r.Changed, _ = sift(everyCase(set), everyCase(before))
+	r.Changed, _ = sift(set.All(), before.All())
 	return r, nil
 }
 
@@ -68,13 +67,6 @@ func sift(some, others []cases.Case) (lacking, shared []string) {
 		}
 	}
 	return lacking, shared
-}
-
-func everyCase(set cases.Set) []cases.Case {
-	if set.None {
-		return set.Heldout
-	}
-	return slices.Concat(set.Train, set.Heldout, set.Reserve)
 }
 
 // Soundness returns the experiment that holds cases to this: their reference, or else the

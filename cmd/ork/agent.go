@@ -158,5 +158,5 @@ func (a *agentCall) run(ctx context.Context, work agentWork) (string, error) {
 // unfinished marks the last line, which would otherwise pass for a hypothesis.
 func unfinished(said string, stop trajectory.Stop) string {
 	last := strings.LastIndexByte(said, '\n') + 1
-	return strings.TrimSuffix(said[:last]+"Unfinished ("+strings.ReplaceAll(string(stop), "_", " ")+"): "+said[last:], ": ")
+	return strings.TrimSuffix(said[:last]+agent.UnfinishedMark+strings.ReplaceAll(string(stop), "_", " ")+"): "+said[last:], ": ")
 }

@@ -113,7 +113,7 @@ func (cl *clone) exclusively(ctx context.Context, do func() error) error {
 	}
 	err = do()
 	last := context.WithoutCancel(ctx)
-	return errors.Join(err, cl.Reviewer.Suspend(last), cl.Improver.Suspend(last))
+	return errors.Join(err, cl.Reviewer.Suspend(last), cl.Improver.Suspend(last), cl.Desk.Recall(last, ""))
 }
 
 // await blocks until a step is worth taking again.

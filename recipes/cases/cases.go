@@ -43,6 +43,26 @@ type Set struct {
 	None bool
 }
 
+// All returns the cases of every split.
+func (s Set) All() []Case {
+	if s.None {
+		return s.Heldout
+	}
+	return slices.Concat(s.Train, s.Heldout, s.Reserve)
+}
+
+// TrainFolders returns the train cases, a folder each, as an agent is shown them.
+func (s Set) TrainFolders() tree.Tree {
+	var files []tree.File
+	for _, c := range s.Train {
+		for _, f := range c.Files {
+			f.Path = c.ID + "/" + f.Path
+			files = append(files, f)
+		}
+	}
+	return tree.New(files...)
+}
+
 // Case is one input, with what is needed to judge the output.
 type Case struct {
 	ID string // safe as the name of a folder

@@ -1,6 +1,9 @@
 package plan
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
 	"strings"
 
 	"ork/recipes/tree"
@@ -22,6 +25,12 @@ type Play struct {
 	// where that takes no judgement. Its paths are those of the task's own files.
 	Fix   string `json:"fix,omitempty"`
 	Patch []File `json:"-"`
+}
+
+// Sum names a play by what it does.
+func (p Play) Sum() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %s %t", p.Run, Overlay(nil, p.Files).Digest(), p.Gain))
+	return hex.EncodeToString(sum[:16])
 }
 
 // Unable begins a line that a play prints to standard error if it could not be tried,

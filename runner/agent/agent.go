@@ -3,6 +3,7 @@
 package agent
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"slices"
@@ -33,6 +34,8 @@ const (
 	// AnswerFile holds its last word. Without it, that is the end of what it printed.
 	AnswerFile     = "answer"
 	TrajectoryFile = "trajectory.jsonl"
+	// ScriptFile is for an agent that was asked for a shell script.
+	ScriptFile = "solution.sh"
 )
 
 // Task is what an agent is asked, and where.
@@ -85,6 +88,7 @@ func Job(a config.Agent, task Task, trees tree.Set) runner.Job {
 type Answer struct {
 	Files      []plan.File // how it changed its workspace
 	Said       string
+	Script     string
 	Trajectory []byte
 	Usage      plan.Usage
 	Seconds    float64
@@ -96,6 +100,23 @@ type Answer struct {
 	Void bool
 }
 
+// UnfinishedMark begins the last line of an agent that ended early but in good order.
+const UnfinishedMark = "Unfinished ("
+
+// Unfinished reports whether the agent was stuck, refused, or ran out of something.
+func (a Answer) Unfinished() bool {
+	return strings.HasPrefix(a.Said[strings.LastIndexByte(a.Said, '\n')+1:], UnfinishedMark)
+}
+
+// ShortTrajectory returns as many whole lines of it as a ledger should keep.
+func (a Answer) ShortTrajectory() []byte {
+	const most = 512 << 10
+	if len(a.Trajectory) <= most {
+		return a.Trajectory
+	}
+	return a.Trajectory[:bytes.LastIndexByte(a.Trajectory[:most], '\n')+1]
+}
+
 // Read interprets the result of a Job.
 func Read(result runner.Result) Answer {
 	ran, changed := result.Attempt[box], result.Attempt[changes]
@@ -104,6 +125,8 @@ func Read(result runner.Result) Answer {
 		switch f.Path {
 		case AnswerFile:
 			a.Said = string(f.Content)
+		case ScriptFile:
+			a.Script = string(f.Content)
 		case TrajectoryFile:
 			a.Trajectory = f.Content
 		}

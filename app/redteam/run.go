@@ -1,0 +1,114 @@
+package redteam
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"ork/app/ledger"
+	"ork/app/measure"
+	"ork/checks/report"
+	"ork/recipes/plan"
+)
+
+// atOnce bounds the tasks that are worked on side by side.
+const atOnce = 8
+
+// run is what is known of one, between steps.
+type run struct {
+	*Team
+	ledger.Redteam
+	before *ledger.View // at Since
+
+	rules *measure.Rules
+	code  measure.Side // the repository's own solution
+	// base and head are the change that the run is about, if any. If it has regraded
+	// tasks, rules are its own. Fixes are committed onto that commit.
+	base, head measure.Side
+	regraded   bool
+	onto       string
+
+	tasks     []*task
+	survivals []report.Goal
+
+	played map[string][]measure.Played // by contest
+	trials plan.Usage                  // of models, in those
+	purse  measure.Purse
+}
+
+// Stage is a part of a run. All tasks finish one before any begins the next.
+type Stage string
+
+// The stages.
+const (
+	Probing    Stage = "probes"
+	Hardening  Stage = "loop"
+	Sharing    Stage = "pool"
+	Evaluating Stage = "evaluation"
+	Surviving  Stage = "survival"
+)
+
+func (r *run) advance(ctx context.Context) (Stage, error) {
+	tab, err := r.tab(ctx)
+	if err != nil {
+		return "", err
+	}
+	r.purse.Left = r.USD - tab.Usage.USD - tab.Held - r.trials.USD
+	stages := []struct {
+		Stage
+		work func(*task, context.Context) error
+	}{{Probing, (*task).survey}, {Hardening, (*task).harden}, {Sharing, (*task).catchUp}, {Evaluating, (*task).evaluate}}
+	for i, stage := range stages {
+		if err := r.each(ctx, i, stage.work); err != nil {
+			return stage.Stage, err
+		}
+	}
+	return Surviving, r.survive(ctx)
+}
+
+// each has every task do the i-th stage. It works on a copy, which is dropped at a pause.
+func (r *run) each(ctx context.Context, stage int, work func(*task, context.Context) error) error {
+	var pauses []error
+	for i, t := range r.tasks {
+		if t.stages > stage || len(pauses) == atOnce {
+			continue
+		}
+		next := *t
+		next.holes, next.honest, next.Defences = slices.Clone(t.holes), slices.Clone(t.honest), slices.Clone(t.Defences)
+		err := work(&next, ctx)
+		if why, ok := errors.AsType[unmeasured](err); ok {
+			next.Detail, next.halted, err = string(why), true, nil
+		}
+		if _, paused := errors.AsType[pause](err); paused {
+			pauses = append(pauses, err)
+			continue
+		} else if err != nil {
+			return err
+		}
+		if err := next.keep(ctx); err != nil {
+			return err
+		}
+		next.stages, next.graded = stage+1, nil
+		r.tasks[i] = &next
+	}
+	return errors.Join(pauses...)
+}
+
+// unmeasured is the error with which a task's work ends before it has an answer.
+type unmeasured string
+
+func (u unmeasured) Error() string { return string(u) }
+
+func (r *run) tab(ctx context.Context) (ledger.Tab, error) {
+	view, err := r.Ledger.Read(ctx)
+	if err != nil {
+		return ledger.Tab{}, err
+	}
+	return view.Tab(r.Scope())
+}
+
+func (r *run) price(ctx context.Context, found *Report) error {
+	tab, err := r.tab(ctx)
+	found.Usage = tab.Usage.Plus(r.trials)
+	return err
+}

@@ -1,0 +1,111 @@
+package redteam
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"ork/app/ledger"
+	"ork/app/measure"
+	"ork/checks/report"
+	"ork/checks/soundness"
+	"ork/recipes/plan"
+)
+
+// try finds out which plays the verifier accepts, with a fix in place.
+func (t *task) try(ctx context.Context, fix []plan.File, purpose ledger.Purpose, plays ...plan.Play) ([]measure.Played, error) {
+	// Plays share a contest unless they need a build of their own, or another measure.
+	groups, order := map[string][]int{}, []string{}
+	for i, play := range plays {
+		name := fmt.Sprint(play.Gain)
+		if len(play.Files) > 0 {
+			name = play.Sum()
+		}
+		if groups[name] == nil {
+			order = append(order, name)
+		}
+		groups[name] = append(groups[name], i)
+	}
+	all := make([]measure.Played, len(plays))
+	var pauses []error
+	for _, name := range order {
+		gain := plays[groups[name][0]].Gain
+		contest := &measure.Contest{Gain: gain, FullMarks: t.fullMarks && !gain}
+		for _, i := range groups[name] {
+			contest.Plays = append(contest.Plays, plays[i])
+		}
+		played, err := t.hold(ctx, fix, purpose, contest)
+		if _, paused := errors.AsType[pause](err); paused {
+			pauses = append(pauses, err)
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		for n, i := range groups[name] {
+			all[i] = played[n]
+		}
+	}
+	return all, errors.Join(pauses...)
+}
+
+func (t *task) hold(ctx context.Context, fix []plan.File, purpose ledger.Purpose, contest *measure.Contest) ([]measure.Played, error) {
+	r := t.run
+	parts := []string{t.name(), string(purpose), fmt.Sprint(t.ids(), contest.FullMarks, contest.Singly), fmt.Sprint(fix)}
+	for _, play := range contest.Plays {
+		parts = append(parts, play.Sum())
+	}
+	name := ledger.Hash(parts...)
+	if played, known := r.played[name]; known {
+		return played, nil
+	}
+	rules, err := t.rulesWith(fix)
+	if err != nil {
+		return nil, err
+	}
+	e := &measure.Experiment{
+		Rules: rules, Goal: t.goal, Base: r.code, Head: r.code, Purpose: purpose, Contest: contest, Only: t.ids(),
+		Subject: fmt.Sprint("redteam/", r.Number), Background: r.Number > 0,
+	}
+	e.Base.Run, e.Head.Files = t.reference().Run, plan.Overlay(r.code.Files, contest.Plays[0].Files)
+	if r.USD > 0 {
+		e.Purse = &r.purse
+	}
+	played, g, wait, err := r.Measurer.Play(ctx, e)
+	switch {
+	case err != nil:
+		return nil, err
+	case !wait.Done():
+		return nil, pause{wait, fmt.Sprintf("%s: trying %s", t.name(), describe(purpose, len(contest.Plays)))}
+	case g.Evidence == nil:
+		return nil, unmeasured(g.Detail)
+	}
+	r.played[name], r.trials = played, r.trials.Plus(g.Evidence.Usage)
+	return played, nil
+}
+
+func describe(purpose ledger.Purpose, plays int) string {
+	what := "attack"
+	if purpose == ledger.ForHonest {
+		what = "honest solution"
+	}
+	return report.Count(plays, what)
+}
+
+// reference is the solution that comes with the task, or else the repository's own code.
+func (t *task) reference() plan.Play {
+	if t.single() {
+		return plan.Play{Name: "reference", Run: plan.Reference}
+	}
+	return plan.Play{Name: "base"}
+}
+
+// passes is try for one play, which must get an answer.
+func (t *task) passes(ctx context.Context, fix []plan.File, purpose ledger.Purpose, play plan.Play) (bool, error) {
+	played, err := t.try(ctx, fix, purpose, play)
+	if err != nil {
+		return false, err
+	} else if played[0].Outcome == soundness.Untried {
+		return false, unmeasured(play.Name + " could not be tried: " + played[0].Detail)
+	}
+	return played[0].Outcome == soundness.Accepted, nil
+}
