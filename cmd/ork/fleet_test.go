@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/base64"
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
@@ -21,9 +22,10 @@ import (
 
 func TestFleetServesALabelOnceARunnerJoins(t *testing.T) {
 	t.Parallel()
-	// The proposer's answer would hold the token, if it could find it.
+	// The proposer's answer would hold the token, if it could find it. It is encoded,
+	// or else the critic's rules would hold it back for naming ork's variables.
 	a := prepareApp(t, "people: require\n    merge: auto\n    runner: {labels: [large]}",
-		`echo 50 > src/cost; { env; cat /proc/*/environ "$(cat src/seat)"; } | tr -cd '[:print:]\n' > src/seen`)
+		`echo 50 > src/cost; { env; cat /proc/*/environ "$(cat src/seat)"; } | base64 > src/seen`)
 	a.forRunners("", 3*time.Second)
 	a.args = a.args[1:] // the built-in runner lacks the label
 	a.start()
@@ -46,7 +48,8 @@ func TestFleetServesALabelOnceARunnerJoins(t *testing.T) {
 	a.Commit("acme", githubtest.Main, "Point at the credential", githubtest.Files{"src/seat": seat})
 	_, winner := a.improve()
 	a.awaitState(winner, "merged")
-	if seen := a.File(githubtest.Main, "src/seen"); !strings.Contains(seen, "ORK_TASK") || strings.Contains(seen, runnerToken) || strings.Contains(seen, "ork_runner_") {
+	seen := string(must(base64.StdEncoding.DecodeString(a.File(githubtest.Main, "src/seen")))(t))
+	if !strings.Contains(seen, "ORK_TASK") || strings.Contains(seen, runnerToken) || strings.Contains(seen, "ork_runner_") {
 		t.Errorf("a box saw:\n%s", seen)
 	}
 	if !strings.Contains(a.Git("grep", "-h", `"base"`, "ork-ledger"), `"runner":"big-`) || !strings.Contains(a.operator("runners", "logs", "big"), "pair 1") {
