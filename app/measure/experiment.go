@@ -119,7 +119,7 @@ func (e *Experiment) prepare() error {
 		s.content.Verifier = tree.New().Digest()
 	}
 	s.baseFiles, s.headFiles = e.Rules.Visible(e.Rules.pin(e.Goal, e.Base.Files)), e.Rules.Visible(e.Rules.pin(e.Goal, e.Head.Files))
-	e.planBuilds(s, everyCase(set), s.trees.Add(s.baseFiles), s.trees.Add(s.headFiles))
+	e.planBuilds(s, set.All(), s.trees.Add(s.baseFiles), s.trees.Add(s.headFiles))
 	e.stage = s
 	return nil
 }
