@@ -50,11 +50,11 @@ func HasReference(goal *config.Goal) bool {
 type filler interface{ Fill(config.Form) }
 
 func table() map[string]Recipe {
-	return map[string]Recipe{
+	return withSuite(map[string]Recipe{
 		"command":  command.Recipe{},
 		"go-bench": gobench.Recipe{},
 		"skills":   skills.Recipe{},
-	}
+	})
 }
 
 // All is what reading a config needs to know of the recipes.

@@ -5,6 +5,7 @@ package estimate
 import (
 	"context"
 	"math"
+	"slices"
 
 	"ork/app/ledger"
 	"ork/app/measure"
@@ -69,7 +70,7 @@ func BasisOf(ctx context.Context, m *measure.Measurer, view *ledger.View, e *mea
 		Goal: e.Goal.Name, Design: design, Budget: budget, Daily: e.Rules.Config.Budget, USDKey: "budget.usd",
 		Seconds: Rate{e.Goal.Runner.Timeout.Seconds(), Bound}, USD: Rate{e.Goal.Runner.TrialUSD(), Bound},
 	}
-	if e.Goal.Verify != "" {
+	if slices.ContainsFunc(e.Goal.Graded(), func(g *config.Goal) bool { return g.Verify != "" }) {
 		b.Seconds.Each *= 2 // each step has the time limit to itself
 	}
 	pair, _, err := view.Pace(e.Goal.Name)

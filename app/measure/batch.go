@@ -103,16 +103,16 @@ func (e *Experiment) job(batch ledger.Event) (runner.Job, tree.Set) {
 
 // trial is the part of a plan's needs that is the same for both sides.
 func (s *stage) trial(c cases.Case, seed int64, kit *plan.Kit) plan.Trial {
-	t := plan.Trial{Verifier: s.verifier, Seed: seed, Input: kit.Tree(inputOf(c)), ID: c.ID, Files: c.Files, Kit: kit}
+	t := plan.Trial{Verifier: s.verifierOf(c.ID), Seed: seed, Input: kit.Tree(inputOf(c)), ID: c.ID, Files: c.Files, Kit: kit}
 	_, t.InputIsFile = c.Files.Find("input")
-	if s.verifier != "" {
+	if t.Verifier != "" {
 		t.Case = kit.Tree(c.Files)
 	}
 	return t
 }
 
 // trust is the weakest that any of its trials has. Only cases in a recipe's own
-// format can differ in that.
+// format, and parts, can differ in that.
 func (e *Experiment) trust() plan.Trust {
 	s, weakest := e.stage, plan.Isolated
 	_, differ := s.recipe.(cases.Finder)
@@ -120,7 +120,7 @@ func (e *Experiment) trust() plan.Trust {
 		if t := s.recipe.Plan(e.Goal, s.trial(c, 0, &plan.Kit{Trees: tree.Set{}})).Trust; t != plan.Isolated && weakest != plan.SharedProcess {
 			weakest = t
 		}
-		if !differ {
+		if !differ && len(e.Goal.Parts) == 0 {
 			break
 		}
 	}

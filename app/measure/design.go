@@ -6,6 +6,7 @@ import (
 	"ork/app/ledger"
 	"ork/checks/gate"
 	"ork/recipes/config"
+	"ork/recipes/suite"
 )
 
 const score = "score"
@@ -42,6 +43,11 @@ func (e *Experiment) design(view *ledger.View) (gate.Design, error) {
 		}
 		claim.Kind = kind(m)
 		d.Claims = append(d.Claims, claim)
+	}
+	if slices.ContainsFunc(d.Claims, func(c gate.Claim) bool { return c.Metric == score }) {
+		for _, run := range suite.Runs(e.Goal, e.stage.cases) {
+			d.Parts = append(d.Parts, gate.Part{Name: run.Part.Key, Weight: run.Part.Weight, Cases: run.Cases})
+		}
 	}
 	return d, nil
 }

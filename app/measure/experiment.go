@@ -10,6 +10,7 @@ import (
 	"ork/recipes/cases"
 	"ork/recipes/config"
 	"ork/recipes/plan"
+	"ork/recipes/suite"
 	"ork/recipes/tree"
 	"ork/runner"
 )
@@ -73,8 +74,9 @@ type stage struct {
 	// These are the sides' files, without the hidden ones.
 	baseFiles, headFiles tree.Tree
 	// Trials start from these builds.
-	base, head, verifier string
-	headOnly             []string // builds whose failure is the head's
+	base, head string
+	verifierOf func(caseID string) string
+	headOnly   []string // builds whose failure is the head's
 }
 
 func (e *Experiment) prepare() error {
@@ -136,9 +138,7 @@ func (e *Experiment) planBuilds(s *stage, all []cases.Case, base, head tree.Dige
 	s.builds = recipes.Builds(e.Goal, all, plan.Sources{Base: base, SetupOn: base, Files: base})
 	last := s.builds[len(s.builds)-1]
 	s.base = last.Key()
-	if verifier, has := s.recipe.Verifier(e.Goal, last, s.trees.Add(e.Rules.Files)); has {
-		s.builds, s.verifier = append(s.builds, verifier), verifier.Key()
-	}
+	e.planVerifiers(s, last)
 	if e.Purpose == ledger.ForSoundness { // both sides are the head's
 		for _, b := range s.builds {
 			s.headOnly = append(s.headOnly, b.Key())
@@ -155,6 +155,22 @@ func (e *Experiment) planBuilds(s *stage, all []cases.Case, base, head tree.Dige
 		if !slices.Contains(s.builds, b) {
 			s.builds, s.headOnly = append(s.builds, b), append(s.headOnly, b.Key())
 		}
+	}
+}
+
+// planVerifiers adds the goal's verifier or, for a suite, that of each part.
+func (e *Experiment) planVerifiers(s *stage, base plan.Build) {
+	goal, files, keys := e.Goal, s.trees.Add(e.Rules.Files), map[string]string{}
+	for _, g := range goal.Graded() {
+		if verifier, has := recipes.For(g).Verifier(g, base, files); has {
+			if keys[g.Name] = verifier.Key(); !slices.Contains(s.builds, verifier) {
+				s.builds = append(s.builds, verifier)
+			}
+		}
+	}
+	s.verifierOf = func(caseID string) string {
+		g, _ := suite.PartOf(goal, caseID)
+		return keys[g.Name]
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"ork/recipes/cases"
 	"ork/recipes/config"
 	"ork/recipes/plan"
+	"ork/recipes/suite"
 	"ork/recipes/tree"
 )
 
@@ -56,11 +57,18 @@ func (r *Rules) Cases(goal *config.Goal) (cases.Set, error) {
 	if set, loaded := r.cases[goal.Name]; loaded {
 		return set, nil
 	}
-	set, err := recipes.Cases(r.Files, goal)
+	set, err := r.readCases(goal)
 	if err == nil {
 		r.cases[goal.Name] = set
 	}
 	return set, err
+}
+
+func (r *Rules) readCases(goal *config.Goal) (cases.Set, error) {
+	if len(goal.Parts) > 0 {
+		return suite.Cases(goal, r.Cases)
+	}
+	return recipes.Cases(r.Files, goal)
 }
 
 // Visible returns what a candidate or a proposer may see of files.
@@ -88,9 +96,11 @@ func (r *Rules) Watched(goal *config.Goal, files tree.Tree) tree.Digest {
 // verifier names the files that may decide how a goal's trials are scored. If
 // the goal does not list them, that is anything but docs.
 func (r *Rules) verifier(goal *config.Goal) tree.Digest {
-	anyGoal := &config.Goal{}
+	anyGoal, graded := &config.Goal{}, r.Config.Graded()
+	verified := slices.DeleteFunc(goal.Graded(), func(g *config.Goal) bool { return g.Verify == "" })
+	lists := !slices.ContainsFunc(verified, func(g *config.Goal) bool { return len(g.Verifier) == 0 })
 	return r.Files.Filter(func(path string) bool {
-		unlisted := len(goal.Verifier) == 0 && anyGoal.Watches(path) && !r.Config.Hidden(path)
-		return goal.Verify != "" && (unlisted || slices.ContainsFunc(r.Config.Goals, func(g config.Goal) bool { return g.Verifier.Match(path) }))
+		unlisted := !lists && anyGoal.Watches(path) && !r.Config.Hidden(path)
+		return len(verified) > 0 && (unlisted || slices.ContainsFunc(graded, func(g *config.Goal) bool { return g.Verifier.Match(path) }))
 	}).Digest()
 }

@@ -9,6 +9,7 @@ import (
 	"ork/recipes/cases"
 	"ork/recipes/config"
 	"ork/recipes/plan"
+	"ork/recipes/suite"
 )
 
 // Regraded says how the grading of a goal differs between two sets of rules.
@@ -82,6 +83,7 @@ func Soundness(rules *Rules, goal *config.Goal, reference Side, only []string, s
 // ungraded replaces the no-op's trial on a case that has no answer and no
 // verifier. Such a case only compares two sides, so nothing can pass it alone.
 func ungraded(goal *config.Goal, c cases.Case, trial *ledger.Trial) {
+	goal, _ = suite.PartOf(goal, c.ID)
 	if _, answered := c.Files.Find("expected"); !answered && goal.Verify == "" && !recipes.HasReference(goal) {
 		*trial = ledger.Trial{Gap: gate.NotVerified, Detail: "nothing grades this case"}
 	}

@@ -138,11 +138,13 @@ func (a *agenda) applyRules(diff critic.Diff) ([]critic.Finding, error) {
 			return nil, err
 		}
 		c.Train = append(c.Train, set.Train...)
-		c.Hidden = append(c.Hidden, goal.Cases.All, goal.Cases.Train, goal.Cases.Heldout, goal.Cases.Reserve)
-		// Cases may lie among the verifier's files, and their names are not to be guessed at.
-		bare := config.Config{Goals: []config.Goal{{Cases: goal.Cases}}}
-		for _, f := range a.base.Files.Filter(func(path string) bool { return goal.Verifies(path) && !bare.Hidden(path) }) {
-			c.Hidden = append(c.Hidden, f.Path)
+		for _, goal := range goal.Graded() {
+			c.Hidden = append(c.Hidden, goal.Cases.All, goal.Cases.Train, goal.Cases.Heldout, goal.Cases.Reserve)
+			// Cases may lie among the verifier's files, and their names are not to be guessed at.
+			bare := config.Config{Goals: []config.Goal{{Cases: goal.Cases}}}
+			for _, f := range a.base.Files.Filter(func(path string) bool { return goal.Verifies(path) && !bare.Hidden(path) }) {
+				c.Hidden = append(c.Hidden, f.Path)
+			}
 		}
 	}
 	return critic.Rules(c)

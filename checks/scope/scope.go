@@ -89,7 +89,9 @@ func TouchesPins(cfg *config.Config, changes []tree.Change) bool {
 // Unsupported names the files that the goal needs but whose content is not in
 // the repository. To measure without them would be to measure something else.
 func Unsupported(goal *config.Goal, files tree.Tree) ([]string, error) {
-	needed := func(path string) bool { return goal.Watches(path) || goal.Verifier.Match(path) }
+	needed := func(path string) bool {
+		return goal.Watches(path) || slices.ContainsFunc(goal.Graded(), func(g *config.Goal) bool { return g.Verifier.Match(path) })
+	}
 	var found []string
 	for _, f := range files {
 		if f.Kind == tree.Submodule && needed(f.Path) {

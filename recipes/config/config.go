@@ -42,7 +42,7 @@ func (c *Config) Goal(name string) (*Goal, error) {
 // the config itself, or part of any goal's verifier or cases.
 func (c *Config) Hidden(path string) bool {
 	for i := range c.Goals {
-		if c.Goals[i].Verifier.Match(path) || c.Goals[i].Cases.hold(path) {
+		if c.Goals[i].hides(path) {
 			return true
 		}
 	}
@@ -85,6 +85,7 @@ type Goal struct {
 	People   People
 	Budget   Budget
 	Advice   Advice `json:",omitzero"`
+	Parts    []Part `json:",omitempty"` // of a suite
 }
 
 // Advice says how a model comments on a goal's answers. A recipe fills it in, and
@@ -97,12 +98,18 @@ type Advice struct {
 
 // Watches reports whether a change to path may affect the goal.
 func (g *Goal) Watches(path string) bool {
+	if len(g.Parts) > 0 {
+		return g.Edit.Match(path) || g.somePart(func(part *Goal) bool { return part.Watches(path) })
+	}
 	return g.Watch == nil && !isDoc(path) || g.Watch.Match(path) || g.Edit.Match(path) || g.Pinned.Match(path)
 }
 
 // Verifies reports whether the goal lists a file as its verifier or, if it lists
 // none, names the file in `verify`.
 func (g *Goal) Verifies(path string) bool {
+	if len(g.Parts) > 0 {
+		return g.somePart(func(part *Goal) bool { return part.Verifies(path) })
+	}
 	if len(g.Verifier) > 0 {
 		return g.Verifier.Match(path)
 	}

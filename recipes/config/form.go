@@ -20,16 +20,18 @@ func (r Recipes) names() []string { return slices.Sorted(maps.Keys(r)) }
 
 // Form is a goal whose own keys have been read, for its recipe to fill in.
 type Form struct {
-	Goal *Goal
-	p    *parser
-	with field
-	at   map[string]int
+	Goal   *Goal
+	p      *parser
+	with   field
+	at     map[string]int
+	shared []Setting // of the suite, if this is a part
 }
 
 // With returns the entries of the goal's `with`, and refuses any key that is not
 // known. It sets Goal.With aside: a recipe puts back what its trials depend on.
 func (f Form) With(known ...string) []Setting {
 	f.Goal.With = nil
+	f.share(known)
 	var settings []Setting
 	if f.with.Value.Kind == textfile.Map { // anything else has been refused
 		for _, e := range f.p.keys(f.with, "", known...) {

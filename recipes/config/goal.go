@@ -180,7 +180,7 @@ func (p *parser) checkLeaks(c *Config) {
 	var improving []*Goal
 	for i := range c.Goals {
 		if _, ok := c.Goals[i].Improves(); ok {
-			improving = append(improving, &c.Goals[i])
+			improving = append(improving, c.Goals[i].Graded()...)
 		}
 	}
 	for _, shows := range improving {

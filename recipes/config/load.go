@@ -81,6 +81,11 @@ type checker struct {
 }
 
 func (c *checker) goal(g *Goal) error {
+	for i := range g.Parts {
+		if err := c.goal(&g.Parts[i].Goal); err != nil {
+			return err
+		}
+	}
 	at := c.lines[g.Name]
 	for _, pattern := range g.Verifier {
 		if firstMatch(c.hidden, Globs{pattern}) == "" {
@@ -153,7 +158,7 @@ func (c *checker) hiddenIn(pattern string) string {
 
 // owner says why a path is hidden.
 func (c *checker) owner(hidden string) string {
-	for _, g := range c.config.Goals {
+	for _, g := range c.config.Graded() {
 		if g.Cases.hold(hidden) {
 			return fmt.Sprintf("in the cases of the goal %q", g.Name)
 		}

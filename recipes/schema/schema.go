@@ -93,7 +93,12 @@ func rulesOf(all config.Recipes, recipe string) *node {
 	is.Required = []string{"recipe"}
 	_, words := recipes.Describe(recipe)
 	outline, required := config.OutlineWith(all, recipe)
-	with := build(outline, nil, func(path []string) string { return words[strings.Join(path, ".")] })
+	with := build(outline, nil, func(path []string) string {
+		if own := words[strings.Join(path, ".")]; own != "" || len(path) < 4 {
+			return own
+		}
+		return meaning(path) // of a part's cases or runner, which are written as a goal's are
+	})
 	then := &node{Properties: map[string]*node{"with": with}}
 	if with.Required = required; len(required) > 0 {
 		then.Required = []string{"with"}
