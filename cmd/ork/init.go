@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,6 +20,7 @@ import (
 	"ork/app/ledger"
 	"ork/app/review"
 	"ork/app/starter"
+	"ork/checks/gate"
 	"ork/checks/report"
 	"ork/recipes"
 	"ork/recipes/config"
@@ -81,7 +83,7 @@ func (c *call) initialize(ctx context.Context, flags initFlags, stdin io.Reader)
 	if err != nil {
 		return err
 	}
-	result := initResult{Path: config.Path, Written: !flags.dryRun, Draft: draft, Next: afterInit(ctx, repo.Repo)}
+	result := initResult{Path: config.Path, Written: !flags.dryRun, Draft: draft, Next: afterInit(ctx, repo.Repo, draft)}
 	if result.Written {
 		if err := writeConfig(root, draft.Config, replace); err != nil {
 			return refuse("%s can't be written: %w", config.Path, err)
@@ -113,7 +115,7 @@ func draftFor(ctx context.Context, repo *git.Repo, recipe string) (*starter.Draf
 }
 
 // afterInit lists the commands that lead to a first verdict. Each works in any folder of the clone.
-func afterInit(ctx context.Context, repo *git.Repo) []string {
+func afterInit(ctx context.Context, repo *git.Repo, draft *starter.Draft) []string {
 	commit := "git add :/" + config.Path + " && git commit -m 'Measure with ork'"
 	current, _ := repo.Run(ctx, git.Cmd{Args: []string{"symbolic-ref", "--quiet", "--short", "HEAD"}}) // it fails on no branch
 	switch trunk, err := local.New(repo, git.Identity{}).DefaultBranch(ctx); {
@@ -122,11 +124,11 @@ func afterInit(ctx context.Context, repo *git.Repo) []string {
 	case trunk != current:
 		commit += "  # and merge that into " + report.Line(trunk) + ", where ork reads it"
 	}
-	return []string{
-		"ork doctor  # runs one trial of each goal",
-		commit,
-		"ork gate BRANCH  # does it gain? With --claim guard: does it do no harm?",
+	next := []string{"ork doctor  # runs one trial of each goal", commit, "ork gate --claim guard BRANCH  # does a change do no harm?"}
+	if slices.ContainsFunc(draft.Goals, func(g starter.Goal) bool { return g.Estimate != nil && g.Estimate.Claim == gate.Improve }) {
+		next = append(next, "ork gate BRANCH  # does it gain?")
 	}
+	return next
 }
 
 func (r initResult) text() string {
