@@ -43,6 +43,7 @@ type Tried struct {
 const (
 	SetupStep = "setup"
 	BuildStep = "build"
+	TestsStep = "the run of its tests"
 	CaseStep  = "the case's own setup"
 )
 
@@ -104,6 +105,8 @@ func (t *Tryout) run(ctx context.Context, r Runner, job runner.Job) (Tried, plan
 			tried.Step = CaseStep
 		} else if builds[i].Network {
 			tried.Step = SetupStep
+		} else if builds[i].Tests {
+			tried.Step = TestsStep
 		}
 		tried.Fault, tried.Detail = plan.RunFault, tried.Step+" "+failed.Result.Trouble()
 	case result.Error != "":

@@ -28,7 +28,7 @@ func remedy(rules *measure.Rules, goal *config.Goal, t measure.Tried) string {
 	}
 	switch hidden := hiddenIn(rules, said); {
 	case t.Result.Limit != "":
-		return raise(t.Result.Limit, online || t.Step == measure.BuildStep)
+		return raise(t.Result.Limit, online || t.Step == measure.BuildStep || t.Step == measure.TestsStep)
 	case hidden != "" && t.Fault != plan.VerifyFault:
 		return hidden + " is part of a verifier or of cases, which only `verify` sees. Move what this step needs out of those."
 	case strings.Contains(program, "/"):
@@ -43,6 +43,8 @@ func remedy(rules *measure.Rules, goal *config.Goal, t measure.Tried) string {
 		return "Only `setup` has the network. Fetch dependencies there, or list the host in `runner.network`."
 	case noPackage.MatchString(said):
 		return "Install the missing package in `setup`, into the tree or $HOME, or name a `runner.image` that has it."
+	case t.Step == measure.TestsStep:
+		return "The tests must pass on the committed files, with no network. Mend them, or see the recipe's page for how to leave some out."
 	case t.Fault == plan.VerifyFault:
 		return "Mend the verifier. It must exit 0 and end with a line of numbers, even for a wrong answer."
 	default:

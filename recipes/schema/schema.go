@@ -16,7 +16,6 @@ import (
 // node is a schema of draft 7, which editors know best.
 type node struct {
 	Schema      string `json:"$schema,omitempty"`
-	Title       string `json:"title,omitempty"`
 	Description string `json:"description,omitempty"`
 
 	Type    []string        `json:"type,omitempty"`
@@ -58,7 +57,7 @@ const anyName = "*"
 func whole() *node {
 	all := recipes.All()
 	root := build(config.OutlineOf(all), nil, meaning)
-	root.Schema, root.Title = "http://json-schema.org/draft-07/schema#", config.Path
+	root.Schema, root.Description = "http://json-schema.org/draft-07/schema#", "The config of ork, "+config.Path+"."
 	root.Type, root.Required = []string{"object"}, []string{"version", "goals"}
 	root.Patterns = map[string]*node{"^x-": {Description: "Ignored. A place for YAML anchors."}}
 	root.Properties["version"].Const = json.RawMessage("1")
@@ -68,11 +67,13 @@ func whole() *node {
 	goal := goals.Patterns[anyKey]
 	goal.Type = []string{"object"}
 	goal.Properties["cases"].Required = []string{"heldout"}
-	goal.Properties["metrics"].Properties = map[string]*node{}
+	metrics := goal.Properties["metrics"]
+	metrics.Properties = map[string]*node{}
 	for name, what := range builtInMetrics() {
-		goal.Properties["metrics"].Properties[name] = &node{Description: what}
+		metric := *metrics.Patterns[anyKey] // in a key that is listed, editors don't complete from a pattern
+		metric.Description, metrics.Properties[name] = what, &metric
 	}
-	goal.Properties["with"].Patterns = nil
+	goal.Properties["with"].Type, goal.Properties["with"].Patterns = nil, nil // each recipe has its own
 	choice := goal.Properties["recipe"]
 	for _, recipe := range choice.Enum {
 		about, _ := recipes.Describe(recipe)
