@@ -28,7 +28,7 @@ func TestSuiteExample(t *testing.T) {
 	r := p.gate("trade")
 	expect(t, r, gate.Passed, gate.Improved)
 	for _, row := range []string{
-		"score gain over 0 0.4375 0.75 +0.312", // over cases, it would be 0.5 and 0.667
+		"score gain over 0 0.4375 0.75 +0.313", // over cases, it would be 0.5 and 0.667
 		"shouting 25% 2 1 0 -1.000",
 		"sums 75% 4 0.25 1 +0.750",
 	} {
