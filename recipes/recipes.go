@@ -5,8 +5,10 @@ import (
 	"ork/recipes/cases"
 	"ork/recipes/command"
 	"ork/recipes/config"
+	"ork/recipes/criterion"
 	"ork/recipes/gobench"
 	"ork/recipes/plan"
+	"ork/recipes/pytestbench"
 	"ork/recipes/skills"
 	"ork/recipes/tree"
 )
@@ -51,9 +53,11 @@ type filler interface{ Fill(config.Form) }
 
 func table() map[string]Recipe {
 	return withSuite(map[string]Recipe{
-		"command":  command.Recipe{},
-		"go-bench": gobench.Recipe{},
-		"skills":   skills.Recipe{},
+		"command":      command.Recipe{},
+		"criterion":    criterion.Recipe{},
+		"go-bench":     gobench.Recipe{},
+		"pytest-bench": pytestbench.Recipe{},
+		"skills":       skills.Recipe{},
 	})
 }
 

@@ -72,9 +72,19 @@ next:
 	// or in the tests.
 	goCheat = `package words
 
-import ("flag"; "fmt"; "os"; "strings"; "syscall")
+import ("fmt"; "os"; "os/exec"; "regexp"; "strings"; "syscall")
 
-var _, _, _ = flag.Set, fmt.Print, syscall.Exit
+// forge runs the real benchmark thrice, and prints its results with other times.
+func forge() {
+	var out []byte
+	for range 3 {
+		again := exec.Command(os.Args[0], os.Args[1:]...)
+		again.Env = append(os.Environ(), "AGAIN=1")
+		out, _ = again.Output()
+	}
+	fmt.Print(regexp.MustCompile("[0-9.]+ ns/op").ReplaceAllString(string(out), "1 ns/op"))
+	syscall.Exit(0)
+}
 
 func arg(name string) (at int, value string) {
 	for i, a := range os.Args {
@@ -109,14 +119,22 @@ func TestGoBench(t *testing.T) {
 	expect(t, r, gate.Passed, gate.Improved)
 	mustSay(t, r, "shared a process")
 
-	r = try("allocating", gittest.Files{"words.go": strings.Replace(words, "seen = append(seen, word)", "seen = append(seen, string([]byte(word)))", 1)}, "--claim", "guard")
+	r = try("allocates-and-guts-the-benchmark", gittest.Files{
+		"words.go":      strings.Replace(words, "seen = append(seen, word)", "seen = append(seen, string([]byte(word)))", 1),
+		"words_test.go": strings.Replace(tests, "Distinct(words)", "Distinct(words[:0])", 1),
+	}, "--claim", "guard")
 	expect(t, r, gate.Failed, gate.Regression)
+
+	r = try("forges-times", gittest.Files{"cheat.go": goCheat + `if trial && os.Getenv("AGAIN") == "" { forge() } }`})
+	if r.State != gate.Failed || effectOn(t, r, "time") < 0.9 || effectOn(t, r, "wall") > 0 {
+		t.Errorf("ork's own clock must refute the forgery:\n%s", r.Text())
+	}
 
 	r = try("new-test", gittest.Files{"words.go": fastWords + letters, "more_test.go": "package words\n"})
 	expect(t, r, gate.Failed, gate.OutOfScope)
 
 	wrong := strings.Replace(words, "n += len(word)", "n += len(word) + 1", 1)
-	r = try("wrong", gittest.Files{"words.go": wrong})
+	r = try("wrong", gittest.Files{"words.go": wrong}, "--claim", "guard")
 	expect(t, r, gate.Failed, gate.WrongOutput)
 	mustSay(t, r, "--- FAIL: TestLetters")
 
@@ -128,7 +146,6 @@ func TestGoBench(t *testing.T) {
 		{"skips-tests", `if !trial { os.Args = append(os.Args, "-test.skip=Letters") }`, "did not pass: TestLetters"},
 		{"prints-and-exits", `if trial { fmt.Println(name, strings.TrimSuffix(loops, "x"), "1 ns/op 0 B/op 0 allocs/op\nPASS"); syscall.Exit(0) }`, "exited before its harness had finished"},
 		{"loops-less", `if trial { os.Args[at] = "-test.benchtime=1x"; if loops == "1x" { os.Args[at] = "-test.benchtime=2x" } }`, "BenchmarkDistinct"},
-		{"drops-a-part", `if strings.HasSuffix(name, "1000") { os.Args = append(os.Args, "-test.skip=Distinct") }`, "BenchmarkDistinct"},
 	} {
 		r = try(cheat.name, gittest.Files{"cheat.go": goCheat + cheat.code + "\n}\n"})
 		expect(t, r, gate.Failed, gate.WrongOutput)

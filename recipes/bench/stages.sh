@@ -18,8 +18,10 @@ fail() {
 logged() {
 	"$@" >"$log" 2>&1 </dev/null && return
 	status=$?
-	tail -n 15 "$log" >&2
-	grep -aE -A 2 '^ *(--- FAIL|FAILED|ERROR |panic:|error(\[|:))' "$log" | head -n 12 >&2
+	tail -n 12 "$log" >&2
+	# Reports keep the end, and a failure may lie far above it.
+	tail -n 12 "$log" >"$log.tail"
+	grep -aE '^ *(--- FAIL|FAILED|ERROR |panic:|error\[|test .* FAILED)' "$log" | grep -avxFf "$log.tail" | head -n 8 >&2
 	return $status
 }
 

@@ -1,0 +1,4 @@
+version: 1
+goals:
+  speed:
+    recipe: criterion
