@@ -23,6 +23,7 @@ type observation struct {
 type pace struct {
 	roundSeconds float64 // zero if unknown
 	budgets      int
+	patient      bool // it is not given up for showing no sign
 }
 
 // progress is how far a claim has got.
@@ -54,6 +55,7 @@ type claim struct {
 	each    *each    // the test, if it can ask for single cases
 	look    *look    // nil if no single case can hide
 	overall decision // the test's first; only a re-run undoes it
+	patient bool
 	weights *weights
 	parts   []partRecord
 
@@ -157,7 +159,7 @@ func (c *claim) observe(p *Pair, pc pace) {
 }
 
 // alone reads a pair for a claim that is narrowed.
-func (c *claim) alone(p *Pair, pc pace) { c.conclude(c.each.alone(c.count(p), pc)) }
+func (c *claim) alone(p *Pair, pc pace) { c.conclude(c.each.alone(c.count(p), c.progress(pc).pace)) }
 
 func (c *claim) conclude(d decision) {
 	switch c.overall = d; {
@@ -169,7 +171,10 @@ func (c *claim) conclude(d decision) {
 	}
 }
 
-func (c *claim) progress(p pace) progress { return progress{p, c.rounds, c.at} }
+func (c *claim) progress(p pace) progress {
+	p.patient = c.patient
+	return progress{p, c.rounds, c.at}
+}
 
 // looking reports whether the claim rests on its single cases.
 func (c *claim) looking() bool { return c.look != nil && c.overall.state == Passed }

@@ -29,7 +29,9 @@ type each struct {
 	count  int       // of units, taking a case that has none yet as one
 	pairs  []int     // by case
 	total  int
-	budget int // in rounds, as of the last pair
+	// These are as of the last decision.
+	budget  int // in rounds
+	patient bool
 
 	// The mean is only known from whole rounds.
 	mean, gain *sequential // its guard; its gain, or nil for a guard
@@ -116,7 +118,7 @@ func (e *each) backing() float64 {
 
 // decide also settles what to run next.
 func (e *each) decide(p pace) decision {
-	e.budget = e.mean.budget(p)
+	e.budget, e.patient = e.mean.budget(p), p.patient
 	e.gained = e.gained || e.backing() >= e.claim.bar()
 	switch {
 	case e.some(func(u *unit) bool { return u.worse }):
@@ -161,7 +163,7 @@ func (e *each) wants(index int) (pairs int) {
 	for _, u := range e.units[index] {
 		if e.gained && !u.held {
 			pairs = max(pairs, u.soonest(most))
-		} else if !e.gained && u.promising(e.budget) {
+		} else if !e.gained && !u.refuted && (e.patient || u.promising(e.budget)) {
 			pairs = gainPairs
 		}
 	}

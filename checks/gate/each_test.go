@@ -181,3 +181,22 @@ func TestAPartWithNoScoreHoldsBackAPass(t *testing.T) {
 		expect(t, judge(t, weighted(score(kind, gate.Guard, .1)), w), gate.Unmeasured, gate.Missing)
 	}
 }
+
+func TestAClaimThatConfirmsAProvedGainIsNotGivenUp(t *testing.T) {
+	for _, c := range []gate.Claim{wall(gate.Improve, .01), eachWall(gate.Improve)} {
+		// Each number shows nothing for some pairs, and then a gain. The second takes 40.
+		slowToShow := func(first int) world {
+			pairs := 0
+			return func(_ *rand.Rand, p *gate.Pair) {
+				pairs++
+				for i, delay := range []int{first, 40} {
+					if p.Head.Values[i] = .9; pairs <= delay && pairs%2 == 0 {
+						p.Head.Values[i] = .99 * .99 / .9
+					}
+				}
+			}
+		}
+		expect(t, judge(t, unchecked(1, c, c), slowToShow(0)), gate.Passed, gate.Improved)
+		expect(t, judge(t, unchecked(1, c, c), slowToShow(40)), gate.Unmeasured, gate.NoSign)
+	}
+}

@@ -120,6 +120,20 @@ func (g *Gate) take(p *Pair) {
 			g.right.lose(p.Case)
 		}
 	}
+	g.persevere()
+}
+
+// persevere gives a claim that confirms a gain its whole budget, once that gain is
+// proved. The gain is then the sign that the claim lacked.
+func (g *Gate) persevere() {
+	proved := false
+	for _, c := range g.claims {
+		if proved && !c.patient && c.overall.reason == NoSign && c.Kind == Noisy && g.failed() == nil {
+			c.patient = true
+			c.reopen()
+		}
+		proved = proved || c.overall.reason == Improved
+	}
 }
 
 func (g *Gate) takeInRound(p *Pair) {

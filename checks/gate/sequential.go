@@ -84,7 +84,7 @@ func (s *sequential) observe(o observation, p progress) decision {
 		return unmeasured(TooFewCases)
 	case p.rounds >= budgetsAllow*s.budget(p.pace):
 		return unmeasured(Budget)
-	case s.claim.Aim == Improve && max(pro, con) < promise(p.rounds, s.budget(p.pace)):
+	case s.claim.Aim == Improve && !p.patient && max(pro, con) < promise(p.rounds, s.budget(p.pace)):
 		return unmeasured(NoSign)
 	}
 	return decision{}
@@ -111,7 +111,7 @@ func (s *sequential) soonest(p progress) (toFail, toDecide int) {
 	bets := s.cases / s.pairsPerBet() // in a round
 	fail := s.con.reach(baseBar, growth(y, bets), (s.left(p)+p.at)/s.cases)
 	decide := s.pro.reach(s.claim.bar(), growth(x, bets), fail)
-	if s.claim.Aim == Improve && decide > 1 {
+	if s.claim.Aim == Improve && !p.patient && decide > 1 {
 		decide = s.soonestNoSign(p, growth(-1, bets), growth(min(x, y), bets), decide)
 	}
 	return fail*s.cases - p.at, decide*s.cases - p.at

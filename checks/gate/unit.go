@@ -46,9 +46,7 @@ func (s *sequential) betOn(o observation) (pro, con float64) {
 }
 
 // promising reports whether the unit's gain has earned another pair.
-func (u *unit) promising(budget int) bool {
-	return !u.refuted && u.backing >= promise(u.pairs, budget)
-}
+func (u *unit) promising(budget int) bool { return u.backing >= promise(u.pairs, budget) }
 
 // soonest is the fewest pairs, up to most, that could hold or break its guard.
 func (u *unit) soonest(most int) int {
