@@ -1,12 +1,22 @@
 package starter
 
 import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"ork/app/measure"
 	"ork/app/review"
 	"ork/recipes/config"
+	"ork/recipes/schema"
+	"ork/recipes/textfile"
 	"ork/recipes/tree"
 )
 
@@ -31,7 +41,49 @@ func written(t *testing.T, repo tree.Tree) (*Draft, []config.Goal) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, d.Config)
 	}
+	if err := fitsSchema(d.Config); err != nil {
+		t.Errorf("an editor would mark it: %v\n%s", err, d.Config)
+	}
 	return d, rules.Config.Goals
+}
+
+func fitsSchema(text string) error {
+	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(schema.JSON()))
+	value, valueErr := jsonschema.UnmarshalJSON(bytes.NewReader(textfile.YAML(config.Path, []byte(text), 1<<20, &textfile.Mistakes{}).JSON()))
+	compiler := jsonschema.NewCompiler()
+	if err = errors.Join(err, valueErr, compiler.AddResource("schema.json", doc)); err != nil {
+		return err
+	}
+	return compiler.MustCompile("schema.json").Validate(value)
+}
+
+func TestEachRecipeFindsItsOwnExample(t *testing.T) {
+	undetected := []string{"suite", "train"} // only a person knows their parts, or their script
+	examples, err := filepath.Glob("../../recipes/*/example")
+	if err != nil || len(examples) == 0 {
+		t.Fatal(examples, err)
+	}
+	for _, dir := range examples {
+		repo := files{}
+		err := fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				var text []byte
+				text, err = os.ReadFile(filepath.Join(dir, path))
+				repo[path] = string(text)
+			}
+			return err
+		})
+		own, loadErr := measure.LoadRules(repo.tree())
+		if err = errors.Join(err, loadErr); err != nil {
+			t.Fatal(dir, err)
+		}
+		recipe := own.Config.Goals[0].Recipe
+		d, goals := written(t, repo.tree())
+		found := slices.ContainsFunc(goals, func(g config.Goal) bool { return g.Recipe == recipe })
+		if len(d.Dropped) > 0 || !found && !slices.Contains(undetected, recipe) {
+			t.Errorf("%s:\n%s%+v", dir, d.Config, d.Dropped)
+		}
+	}
 }
 
 func TestWhereNoRecipeFindsAnythingTheUsualCommandIsGuarded(t *testing.T) {

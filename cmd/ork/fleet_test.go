@@ -152,7 +152,7 @@ pools:
 	runs := make(chan map[string]string, 9)
 	a.hub.CreateRepo("acme/infra", githubtest.Files{".github/workflows/ork-runner.yml": string(workflow)}).
 		OnDispatch(func(_, _ string, inputs map[string]string) { runs <- inputs })
-	a.args, a.env = []string{"--pools", pools, "--no-runner"}, []string{"CI_TOKEN=for-the-workflow"}
+	a.args, a.env = []string{"--pools", pools, "--no-runner"}, []string{"CI_TOKEN=for-the-workflow", "ORK_ONBOARDING=off"}
 	a.start()
 
 	pull := a.offer("change", githubtest.Files{"src/cost": "120\n"})

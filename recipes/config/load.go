@@ -69,7 +69,7 @@ func absent(repo tree.Tree) *Error {
 			return &Error{File: Path, Problem: problem + ", though " + f.Path + " is", Fix: "rename that file to " + Path + " and commit it on the base branch"}
 		}
 	}
-	return &Error{File: Path, Problem: problem, Fix: "ork reads it from the base branch, not the working tree, so commit one there, such as:" + minimal}
+	return &Error{File: Path, Problem: problem, Fix: "ork reads it from the base branch, not the working tree, so commit one there. `ork init` writes one, such as:" + minimal}
 }
 
 // checker holds a parsed config to a repository's files.
