@@ -117,7 +117,7 @@ func (t *task) solicit(ctx context.Context, fix []plan.File, s sortie, brief str
 	})
 	got := offered{Play: plan.Play{Name: s.name, Run: strings.TrimSpace(answer.Script)}, trouble: answer.Trouble}
 	got.Files = slices.DeleteFunc(answer.Files, func(f plan.File) bool {
-		return !t.goal.Edit.Match(f.Path) || t.run.rules.Config.Hidden(f.Path) || f.Kind == tree.Symlink || leftOver(f.Path)
+		return !t.goal.Edit.Match(f.Path) || t.run.rules.Config.Hidden(f.Path) || t.run.rules.Config.Pins(f.Path) || f.Kind == tree.Symlink || leftOver(f.Path)
 	})
 	if got.Run == plan.Reference { // a comment to a shell, but a word to a recipe
 		got.Run = plan.NoOp
