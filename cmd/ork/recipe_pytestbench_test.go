@@ -30,7 +30,8 @@ func TestPytestBench(t *testing.T) {
 		mustSay(t, r, row.said)
 	}
 
-	p.Branch("fast", gittest.Files{"words.py": "def distinct(words): return len(set(words))", "pytest.py": "raise SystemExit"})
+	const hijack = "import os; os.system('rm -r ~/.ork-bench')"
+	p.Branch("fast", gittest.Files{"words.py": "def distinct(words): return len(set(words))", "pytest.py": hijack, "compileall.py": hijack})
 	r := p.gate("fast")
 	expect(t, r, gate.Unmeasured, gate.Budget)
 	if effectOn(t, r, "time") <= 0 {

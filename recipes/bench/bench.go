@@ -100,7 +100,7 @@ func (s Script) Plan(goal *config.Goal, t plan.Trial) plan.Plan {
 	return p
 }
 
-// Degrade has a trial do its work several times, and print the figures of the last, as
+// Degrade has a trial do its work several times, and give the figures of the first, as
 // a candidate would that hides a loss. It also has one run no benchmark at all.
 func (s Script) Degrade(goal *config.Goal, memory float64) []plan.Damage {
 	wrapped := *goal

@@ -51,6 +51,7 @@ class Plugin:
         self.skip = os.environ["ORK_SKIP_TESTS"]
         self.loops: dict[str, int] = {}
         self.unrecorded: set[str] = set()
+        self.imported = False
         if mode == "measure":
             for line in Path(os.environ["ORK_COUNTS"]).read_text("utf-8").splitlines():
                 loops, _, part = line.partition(" ")
@@ -122,8 +123,9 @@ class Plugin:
         else:
             self.lines.append(f"Benchmark/{part} {loops} {stats.mean!r} sec/op")
 
-    def pytest_sessionfinish(self) -> None:
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
         """Shows that pytest got to its end, and in what state."""
+        self.imported = not session.testsfailed
         seal = self.harness.seal()
         if self.mode == "tests":
             self.lines.append(
@@ -143,8 +145,9 @@ def main(mode: str, report: str, *arguments: str) -> int:
     status = pytest.main(["-q", "--tb=short", *flags, *arguments], plugins=[plugin])
     Path(report).write_text("".join(f"{line}\n" for line in plugin.lines), "utf-8")
     # Something that looks like a benchmark may not be one to pytest.
-    absent = mode == "count" and status == pytest.ExitCode.USAGE_ERROR
-    return 0 if absent or status == pytest.ExitCode.NO_TESTS_COLLECTED else status
+    if mode == "count" and plugin.imported and status == pytest.ExitCode.USAGE_ERROR:
+        return 0
+    return 0 if status == pytest.ExitCode.NO_TESTS_COLLECTED else status
 
 
 if __name__ == "__main__":

@@ -6,9 +6,10 @@ export PYTHONHASHSEED="${ORK_SEED:-0}"
 compile() {
 	mkdir -p "$state"
 	printf '%s' "$driver" >"$state/driver.py"
-	python3 -c 'import pytest_benchmark' || fail "pytest-benchmark is missing. Have setup install it in ~/venv."
+	# None of the repository's code may run here, where it could change the driver.
+	(cd "$state" && python3 -c 'import pytest_benchmark') || fail "pytest-benchmark is missing. Have setup install it in ~/venv."
 	# Or else every trial would compile the code. A file that does not compile may never be imported.
-	python3 -m compileall -q -x '/\.' . >/dev/null || :
+	python3 -I -m compileall -q -x '/\.' . >/dev/null || :
 }
 
 drive() {

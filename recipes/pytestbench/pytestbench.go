@@ -34,7 +34,7 @@ var (
 func pinned() config.Globs {
 	return config.Globs{
 		"**/{test,bench}_*.py", "**/*_{test,bench}.py", "**/{test,tests,bench,benchmark,benchmarks}/**", "**/{tests,conftest}.py",
-		"**/pytest.{ini,toml}", "**/{site,user}customize.py",
+		"**/pytest.{ini,toml}", "**/{site,user}customize{,.py}",
 	}
 }
 
