@@ -181,8 +181,11 @@ func TestAPrintedTimeNeverStandsAlone(t *testing.T) {
 }
 
 func TestWhatIsDetectedLoads(t *testing.T) {
-	packaged := python()
+	packaged, declarative, scripted := python(), python(), python()
 	packaged["pyproject.toml"] = "[project]\nname = 'p'\noptional-dependencies = {dev = ['x'], test = ['y']}\n[dependency-groups]\ntesting = ['z>=1; a', '$(x)', {include-group = 'b'}]"
+	declarative["setup.py"] = "setup()"
+	declarative["setup.cfg"] = "\uFEFF[options.extras_require]\r\ndocs = x\r\ntests =\r\n\ty>=2\r\n[aliases]\r\ntest = pytest\r\n"
+	scripted["setup.py"] = "setup(setup_requires=['setuptools_scm'], extras_require={'dev': ['x'], 'test': ['y'],\n    \"bench\": []})"
 	for _, row := range []struct {
 		recipe string
 		repo   files
@@ -191,6 +194,9 @@ func TestWhatIsDetectedLoads(t *testing.T) {
 	}{
 		{"go-bench", module(), 2, "dir: tool"},
 		{"pytest-bench", packaged, 1, `pytest-benchmark -e ".[test]" "z>=1; a" ''$(x)'''`},
+		{"pytest-bench", declarative, 1, `-e ".[tests]"`},
+		{"pytest-bench", scripted, 1, `-e ".[bench,test]"`},
+		{"pytest-bench", scripted, 1, "SETUPTOOLS_SCM_PRETEND_VERSION"},
 		{"criterion", workspace(), 1, "improve: 2%"},
 		{"criterion", module(), 0, ""},
 	} {

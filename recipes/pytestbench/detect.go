@@ -1,9 +1,7 @@
 package pytestbench
 
 import (
-	"bytes"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,6 +10,7 @@ import (
 
 	"ork/recipes/bench"
 	"ork/recipes/plan"
+	"ork/recipes/textfile"
 	"ork/recipes/tree"
 )
 
@@ -22,7 +21,12 @@ func (Recipe) Detect(files tree.Tree) []plan.Suggestion {
 		return nil
 	}
 	s := bench.Settings{Dir: "."}.Suggest(found, "pytest benchmark", 4*benchtime, nil)
-	s.Lines = append(s.Lines, plan.Text("setup", setup(files)).Note("keep -e: a copy would be the base's code"))
+	command := setup(files)
+	line := plan.Text("setup", command)
+	if strings.Contains(command, " -e ") {
+		line = line.Note("keep -e: a copy would be the base's code")
+	}
+	s.Lines = append(s.Lines, line)
 	return []plan.Suggestion{s}
 }
 
@@ -36,25 +40,31 @@ type project struct {
 	Groups      map[string][]any `toml:"dependency-groups"` // each a requirement, or a table that names a group
 }
 
+const testNames = `(test|tests|testing|bench|benchmarks?)`
+
 var (
-	forTests     = regexp.MustCompile(`^(test|tests|testing|bench|benchmarks?)$`)
-	requirements = regexp.MustCompile(`^(requirements[-_/](test|tests|testing|bench|benchmarks?)|(test|tests|bench|benchmarks?)[-_/]requirements|requirements)\.txt$`)
+	forTests      = regexp.MustCompile(`^` + testNames + `$`)
+	requirements  = regexp.MustCompile(`^(requirements[-_/]` + testNames + `|` + testNames + `[-_/]requirements|requirements)\.txt$`)
+	versionsByGit = regexp.MustCompile(`setuptools[-_]scm|hatch-vcs`)
+	// extraName matches a key of setup.cfg, or of a dictionary in setup.py.
+	extraName = regexp.MustCompile(`(?m)(?:^|[{(,])[ \t]*["']?(\w+)["']?[ \t]*[:=]`)
 )
 
 func setup(files tree.Tree) string {
-	words := []string{install}
-	f, _ := files.Find("pyproject.toml")
-	text, _ := bench.Source(f)
+	pyproject, script, settings := textOf(files, "pyproject.toml"), textOf(files, "setup.py"), textOf(files, "setup.cfg")
 	var p project
-	_ = toml.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &p) // pip will say what is wrong with it
-	if _, script := files.Find("setup.py"); script || p.Project.Name != "" || p.BuildSystem != nil {
+	_ = toml.Unmarshal([]byte(pyproject), &p) // pip will say what is wrong with it
+
+	words := []string{install}
+	if script != "" || p.Project.Name != "" || p.BuildSystem != nil {
 		target := "."
-		if extras := wanted(slices.Sorted(maps.Keys(p.Project.Extras))); len(extras) > 0 {
+		extras := slices.Concat(slices.Collect(maps.Keys(p.Project.Extras)), extrasIn(settings), extrasIn(script))
+		if extras = wanted(extras); len(extras) > 0 {
 			target = quote(".[" + strings.Join(extras, ",") + "]")
 		}
 		words = append(words, "-e", target)
 	}
-	for _, group := range wanted(slices.Sorted(maps.Keys(p.Groups))) {
+	for _, group := range wanted(slices.Collect(maps.Keys(p.Groups))) {
 		for _, item := range p.Groups[group] {
 			if requirement, ok := item.(string); ok && !strings.HasPrefix(requirement, "-") {
 				words = append(words, quote(requirement))
@@ -62,14 +72,36 @@ func setup(files tree.Tree) string {
 		}
 	}
 	for _, f := range files {
-		if path.Ext(f.Path) == ".txt" && requirements.MatchString(f.Path) {
+		if requirements.MatchString(f.Path) {
 			words = append(words, "-r", f.Path)
 		}
 	}
-	if bytes.Contains(text, []byte("setuptools_scm")) || bytes.Contains(text, []byte("setuptools-scm")) || bytes.Contains(text, []byte("hatch-vcs")) {
+	if versionsByGit.MatchString(pyproject + script + settings) {
 		words = slices.Insert(words, 0, "export SETUPTOOLS_SCM_PRETEND_VERSION=0.0.0 &&") // a box has no .git
 	}
 	return strings.Join(words, " ")
+}
+
+// textOf is empty for a file that is missing or can't be read.
+func textOf(files tree.Tree, path string) string {
+	f, found := files.Find(path)
+	if !found {
+		return ""
+	}
+	data, _ := bench.Source(f)
+	text, _ := textfile.Decode(path, data)
+	return string(text)
+}
+
+// extrasIn guesses at the extras that setuptools is told of. It may list too many,
+// since pip only warns of one that does not exist.
+func extrasIn(text string) (names []string) {
+	_, text, _ = strings.Cut(text, "extras_require")
+	text, _, _ = strings.Cut(text, "\n[") // the next section
+	for _, m := range extraName.FindAllStringSubmatch(text, -1) {
+		names = append(names, m[1])
+	}
+	return names
 }
 
 // quote prefers double quotes, since YAML would double single ones.
@@ -82,6 +114,7 @@ func quote(word string) string {
 
 // wanted picks the sets of dependencies that are for tests, or else the one for development.
 func wanted(names []string) []string {
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
 	if tests := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !forTests.MatchString(name) }); len(tests) > 0 {
 		return tests
 	}
