@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import importlib.util
 import os
+import random
 import re
 import sys
 import zlib
@@ -141,6 +142,8 @@ def main(mode: str, report: str, *arguments: str) -> int:
     # Coverage would be timed too, and other processes would not have this plugin.
     off = {"pytest_cov": "--no-cov", "xdist": "-n0"}
     flags = [flag for name, flag in off.items() if importlib.util.find_spec(name)]
+    if mode == "measure":  # both sides of a pair get the same made-up inputs
+        random.seed(os.environ["PYTHONHASHSEED"])
     plugin = Plugin(mode)
     status = pytest.main(["-q", "--tb=short", *flags, *arguments], plugins=[plugin])
     Path(report).write_text("".join(f"{line}\n" for line in plugin.lines), "utf-8")
