@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -21,6 +22,7 @@ import (
 var (
 	benchstatRuns      = flag.Int("benchstat.runs", 50, "how often each tool judges each change")
 	benchstatBenchtime = flag.Duration("benchstat.benchtime", 50*time.Millisecond, "the benchtime of both tools")
+	benchstatCache     = flag.String("benchstat.cache", "", "a folder that keeps ork's builds from one batch of runs to the next")
 )
 
 // churn is a chain of steps that each wait for the last, so its time follows their number.
@@ -52,6 +54,7 @@ func newDuel(t *testing.T) duel {
 	files["churn_test.go"] = "package churn\n\nimport \"testing\"\n\nfunc BenchmarkChurn(b *testing.B) {\n\tfor b.Loop() {\n\t\tChurn(1)\n\t}\n}\n"
 	files[".github/ork.yml"] = fmt.Sprintf("version: 1\ngoals:\n  speed: {recipe: go-bench, with: {benchtime: %v}}\n", *benchstatBenchtime)
 	d := duel{newProject(t, files), t.TempDir()}
+	d.cache = cmp.Or(*benchstatCache, d.cache)
 	d.Branch("same", churn(10_000, "another comment"))
 	d.Branch("faster", churn(9_500, "the base"))
 	// Neither tool's time includes compiling: ork's builds are cached from here on.
@@ -59,8 +62,8 @@ func newDuel(t *testing.T) duel {
 		d.Git("switch", "-q", branch)
 		d.shell(`go test -c -o "$0/$1.test"`, branch)
 	}
-	d.ork("same")
-	d.ork("faster")
+	d.gate("--claim", "guard", "same")
+	d.gate("--claim", "guard", "faster")
 	return d
 }
 
