@@ -60,7 +60,12 @@ linters:
           files: ["**/app/**"]
           deny:
             - {pkg: ork/cmd, desc: cmd is the top layer}
-        # Inside app: improve -> review -> measure -> ledger.
+        # Inside app: improve -> review -> redteam -> measure -> ledger.
+        redteam:
+          files: ["**/app/redteam/**", "!$test"]
+          deny:
+            - {pkg: ork/app/improve, desc: improve is above redteam}
+            - {pkg: ork/app/review, desc: review imports redteam}
         review:
           files: ["**/app/review/**"]
           deny:
