@@ -22,10 +22,17 @@ func parseHosts(given []string) ([]string, error) {
 	return slices.Compact(slices.Sorted(slices.Values(hosts))), nil
 }
 
-// reachHosts gives a box a proxy to some hosts.
-func reachHosts(spec *sandbox.Spec, hosts []string) {
+// reachHosts gives a box a proxy to some hosts. It reaches its neighbours directly.
+func reachHosts(spec *sandbox.Spec, hosts, neighbours []string) {
 	if len(hosts) > 0 {
 		p := proxy.New(hosts)
-		spec.Services, spec.Certificates = append(spec.Services, sandbox.Service{Handler: p, Env: p.Env}), true
+		env := func(address string) map[string]string {
+			env := p.Env(address)
+			for _, name := range neighbours {
+				env["NO_PROXY"], env["no_proxy"] = env["NO_PROXY"]+","+name, env["no_proxy"]+","+name
+			}
+			return env
+		}
+		spec.Services, spec.Certificates = append(spec.Services, sandbox.Service{Handler: p, Env: env}), true
 	}
 }

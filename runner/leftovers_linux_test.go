@@ -73,7 +73,7 @@ func traces(t *testing.T, dir string) func() []string {
 			found = append(found, matches...)
 		}
 		for _, filter := range filters {
-			for _, list := range [][]string{{"ps", "-aq", filter}, {"volume", "ls", "-q", filter}} {
+			for _, list := range [][]string{{"ps", "-aq", filter}, {"volume", "ls", "-q", filter}, {"network", "ls", "-q", filter}} {
 				out, err := exec.Command("docker", list...).Output()
 				if err != nil {
 					t.Fatal(err)
@@ -168,7 +168,11 @@ func TestABoxKilledFromOutsideIsVoid(t *testing.T) {
 // child is what TestMain does in place of the tests, as another ork would.
 type child struct{ Sandbox, Dir, Image, Command string }
 
-const childVariable = "ORK_TEST_CHILD"
+const (
+	childVariable = "ORK_TEST_CHILD"
+	// containerChild, as a child's Sandbox, has it run its command in a container.
+	containerChild = ""
+)
 
 func TestMain(m *testing.M) {
 	var c child
@@ -187,6 +191,11 @@ func TestMain(m *testing.M) {
 	p := b.script(c.Command, build)
 	p.Boxes[0].Hosts = r.opts.Hosts
 	p.Boxes[0].Ork, p.Boxes[0].Env = strings.Contains(c.Command, "$PROGRAM"), map[string]string{"PROGRAM": plan.OrkPath}
+	if c.Sandbox == containerChild {
+		p = inContainer(b.container("c"), execIn("", "run", c.Command))
+		p.Boxes[0].Container.Networks, p.Boxes[0].Container.Volumes = []plan.Network{{Name: "n"}}, []plan.Volume{{At: "/v", Name: "v"}}
+		build.Command = ""
+	}
 	_ = json.NewEncoder(os.Stdout).Encode(r.Run(ctx, Job{Version: Version, Builds: []plan.Build{build}, Pairs: []Pair{{p, p}}}, b.trees))
 }
 

@@ -26,6 +26,10 @@ type Machine struct {
 	Data      []string `json:"data,omitempty"`
 	Network   []string `json:"network,omitempty"`
 	Providers []string `json:"providers,omitempty"` // of models
+	// Containers says that boxes are a plan's containers, which have Grants and nothing
+	// more. In an Offer it says that the runner is new enough to know them.
+	Containers bool     `json:"containers,omitempty"`
+	Grants     []string `json:"grants,omitempty"`
 }
 
 // GPU is one device, as nvidia-smi describes it.
@@ -67,16 +71,21 @@ func (c Class) String() string {
 
 // Needs is what a goal asks of a runner.
 type Needs struct {
-	Image     string   `json:"image,omitempty"`
-	Labels    []string `json:"labels,omitempty"`
-	GPUs      int      `json:"gpus,omitempty"`
-	Data      []string `json:"data,omitempty"`
-	Network   []string `json:"network,omitempty"`
-	Providers []string `json:"providers,omitempty"`
+	Image      string   `json:"image,omitempty"`
+	Labels     []string `json:"labels,omitempty"`
+	GPUs       int      `json:"gpus,omitempty"`
+	Data       []string `json:"data,omitempty"`
+	Network    []string `json:"network,omitempty"`
+	Providers  []string `json:"providers,omitempty"`
+	Containers bool     `json:"containers,omitempty"`
+	Grants     []string `json:"grants,omitempty"`
 	// Like, if set, is the class that earlier pairs ran on. A job must run on
 	// it. A question about machines is answered with it where that is possible.
 	Like Class `json:"like,omitzero"`
 }
+
+// Docker reports whether it takes Docker to serve the needs.
+func (n Needs) Docker() bool { return n.Image != "" || n.Containers }
 
 // Lacks names what a machine, described with all that it has, would need more.
 func (m Machine) Lacks(needs Needs) []string {
@@ -98,6 +107,11 @@ func (m Machine) Lacks(needs Needs) []string {
 	}
 	each("data set", needs.Data, m.Data)
 	each("network host", needs.Network, m.Network)
+	for _, name := range needs.Grants {
+		if !slices.Contains(m.Grants, name) {
+			lacks = append(lacks, fmt.Sprintf("the grant %q (add --grant %[1]s where the runner starts)", name))
+		}
+	}
 	for _, name := range needs.Providers {
 		if !slices.Contains(m.Providers, name) {
 			lacks = append(lacks, fmt.Sprintf("the model provider %q (set %s where the runner starts)", name, model.KeyVariable(name)))
@@ -111,6 +125,7 @@ func (m Machine) Lacks(needs Needs) []string {
 func (m Machine) For(needs Needs) Machine {
 	all := m.GPUs
 	m.GPUs, m.Data, m.Network, m.Providers = nil, needs.Data, needs.Network, needs.Providers
+	m.Containers, m.Grants = needs.Containers, needs.Grants
 	for _, first := range all {
 		alike := slices.DeleteFunc(slices.Clone(all), func(g GPU) bool { return g.Model != first.Model })
 		if needs.GPUs > 0 && len(alike) >= needs.GPUs && (m.GPUs == nil || first.Model == needs.Like.GPU) {

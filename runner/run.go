@@ -25,11 +25,13 @@ type execution struct {
 	*Runner
 	trees     Trees
 	log       io.Writer
-	sandboxes map[string]serving // by image
-	builds    map[string]built   // by plan.Build.Key
-	lease     *gpu.Lease         // nil for a job with no GPU
-	waited    time.Duration      // for GPUs, between pairs
-	alone     bool               // the job is an attempt
+	sandboxes map[string]serving  // by image
+	builds    map[string]built    // by plan.Build.Key
+	docks     sandbox.Containers  // nil for a job with none
+	images    map[string]prepared // of containers, by plan.Image.Key
+	lease     *gpu.Lease          // nil for a job with no GPU
+	waited    time.Duration       // for GPUs, between pairs
+	alone     bool                // the job is an attempt
 	allowance *model.Allowance
 	pacer     *pacer
 }
@@ -99,6 +101,17 @@ func (e *execution) run(ctx context.Context, job Job, result *Result) error {
 			result.Machine = e.describe(info, devices).For(needs)
 		}
 	}
+	if needs.Containers {
+		if e.docks, err = e.containers(ctx); err != nil {
+			return err
+		}
+		// This is what Machine says, whichever sandbox the builds have.
+		info, err := e.serving(ctx, Needs{Containers: true, Image: job.Needs.Image})
+		if err != nil {
+			return err
+		}
+		result.Machine = e.describe(info, devices).For(needs)
+	}
 	hold, err := e.cache.Hold(ctx)
 	if err != nil {
 		return err
@@ -117,8 +130,10 @@ func (e *execution) run(ctx context.Context, job Job, result *Result) error {
 		return work()
 	}
 	err = holding(workspace.Shared, func() (err error) {
-		result.FailedBuild, err = e.buildAll(ctx, job.Builds)
-		return err
+		if result.FailedBuild, err = e.buildAll(ctx, job.Builds); err != nil || result.FailedBuild != nil {
+			return err
+		}
+		return e.prepareImages(ctx, job)
 	})
 	if err != nil || result.FailedBuild != nil {
 		return err

@@ -29,7 +29,7 @@ var (
 	ErrNoRunner = errors.New("no runner")
 )
 
-// OfferError is a mistake in the data sets, hosts or providers that New was given.
+// OfferError is a mistake in the data sets, hosts, grants or providers that New was given.
 type OfferError struct{ error }
 
 // DefaultCacheSize is Options.CacheSize where that is zero.
@@ -47,6 +47,8 @@ type Options struct {
 	Data map[string]string
 	// Hosts offers hosts to reach, each as HOST or HOST:PORT.
 	Hosts []string
+	// Grants offers what containers may ask of Docker, as plan.ParseGrant reads them.
+	Grants []string
 	// Hide lists folders that no box may see, such as the repository being
 	// measured. Dir is always hidden.
 	Hide []string
@@ -100,6 +102,9 @@ func New(opts Options) (*Runner, error) {
 	if opts.Hosts, err = parseHosts(opts.Hosts); err != nil {
 		return nil, &OfferError{err}
 	}
+	if opts.Grants, err = parseGrants(opts.Grants); err != nil {
+		return nil, &OfferError{err}
+	}
 	if opts.Data, err = resolveData(opts); err != nil {
 		return nil, &OfferError{err}
 	}
@@ -150,11 +155,11 @@ func (r *Runner) Machine(ctx context.Context, needs Needs) (Machine, error) {
 	if err != nil {
 		return Machine{}, err
 	}
-	s, err := r.sandbox(ctx, needs.Image)
+	info, err := r.serving(ctx, needs)
 	if err != nil {
 		return Machine{}, err
 	}
-	return r.describe(s.Info(), devices).For(needs), nil
+	return r.describe(info, devices).For(needs), nil
 }
 
 // check fails unless the needs are on offer. If they include a GPU, it returns
@@ -199,6 +204,7 @@ func (r *Runner) describe(info sandbox.Info, devices []gpu.Device) Machine {
 		Sandbox: info.Name, Accounting: info.Accounting, Pinned: info.Pins, Image: info.Image,
 		Platform: runtime.GOOS + "/" + runtime.GOARCH, CPU: r.cpuModel, CPUs: len(r.cpus), Labels: slices.Clone(r.opts.Labels),
 		GPUs: describeGPUs(devices), Data: slices.Sorted(maps.Keys(r.opts.Data)), Network: slices.Clone(r.opts.Hosts), Providers: r.providers.Offered(),
+		Containers: true, Grants: slices.Clone(r.opts.Grants),
 	}
 }
 

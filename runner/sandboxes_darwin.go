@@ -26,3 +26,7 @@ func (r *Runner) servesImages(ctx context.Context) error {
 	_, err := r.docker(ctx, "")
 	return err
 }
+
+func (r *Runner) dockerContainers(ctx context.Context) (sandbox.Containers, error) {
+	return nil, r.servesImages(ctx)
+}

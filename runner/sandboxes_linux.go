@@ -88,6 +88,14 @@ func (r *Runner) servesImages(ctx context.Context) error {
 	return err
 }
 
+func (r *Runner) dockerContainers(ctx context.Context) (sandbox.Containers, error) {
+	engine, err := r.engine(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	return engine, nil
+}
+
 // engine returns the connection to Docker, unless the image has just failed.
 func (r *Runner) engine(ctx context.Context, image string) (*docker.Engine, error) {
 	r.mu.Lock()

@@ -28,6 +28,9 @@ type trial struct {
 	pipes   map[string]*pipe
 	ends    map[string]*end // of sockets, by box
 
+	yard       sandbox.Yard // nil until a container opens
+	containers map[string]sandbox.Container
+
 	gateways map[string]*metered // by box
 	usd      float64             // that its boxes have spent
 	void     error               // why models could not serve it
@@ -44,7 +47,7 @@ type pipe struct{ read, write *os.File }
 
 func (e *execution) newTrial(p plan.Plan, cpus []int) *trial {
 	return &trial{
-		execution: e, plan: p, left: p.Steps, cpus: cpus, outcome: plan.Outcome{},
+		execution: e, plan: p, left: p.Steps, cpus: cpus, outcome: plan.Outcome{}, containers: map[string]sandbox.Container{},
 		boxes: map[string]sandbox.Box{}, printed: map[string]*os.File{}, pipes: map[string]*pipe{}, gateways: map[string]*metered{},
 		ends: map[string]*end{},
 	}
@@ -55,7 +58,7 @@ func (t *trial) run(ctx context.Context) error { return errors.Join(t.finish(ctx
 
 // prepare opens the box of the first step ahead of time.
 func (t *trial) prepare(ctx context.Context) (err error) {
-	if len(t.left) > 0 {
+	if len(t.left) > 0 && t.left[0].Action != plan.Open {
 		_, err = t.box(ctx, t.left[0].Box)
 	}
 	return err
@@ -96,6 +99,9 @@ func (t *trial) close() error {
 	for _, box := range t.boxes {
 		err = errors.Join(err, box.Close())
 	}
+	if t.yard != nil {
+		err = errors.Join(err, t.yard.Close())
+	}
 	for _, f := range t.printed {
 		f.Close()
 	}
@@ -110,6 +116,10 @@ func (t *trial) close() error {
 func (t *trial) take(ctx context.Context, step plan.Step) (bool, error) {
 	if err := ctx.Err(); err != nil {
 		return false, err
+	}
+	if step.Action == plan.Open || t.containers[step.Box] != nil {
+		result, err := t.inContainer(ctx, step)
+		return t.record(step, result), err
 	}
 	var result plan.StepResult
 	var err error
@@ -136,14 +146,15 @@ func (t *trial) take(ctx context.Context, step plan.Step) (bool, error) {
 			result.Refused, err = refusal(err)
 		}
 	}
-	t.record(step, result)
-	return result.OK() || step.MayFail && result.Refused == "", err
+	return t.record(step, result), err
 }
 
-func (t *trial) record(step plan.Step, result plan.StepResult) {
+// record keeps a step's result, and reports whether the plan goes on.
+func (t *trial) record(step plan.Step, result plan.StepResult) bool {
 	if step.Name != "" {
 		t.outcome[step.Name] = result
 	}
+	return result.OK() || step.MayFail && result.Refused == ""
 }
 
 func (t *trial) spec(box string) plan.Box {
@@ -156,18 +167,32 @@ func (t *trial) box(ctx context.Context, name string) (sandbox.Box, error) {
 		return box, nil
 	}
 	b := t.spec(name)
+	spec, err := t.equip(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	box, err := t.sandboxes[b.Image].Open(ctx, spec)
+	if err != nil {
+		return nil, fmt.Errorf("opening the box %q: %w", name, ours(err))
+	}
+	t.boxes[name] = box
+	return box, nil
+}
+
+// equip gathers what a box is to be given.
+func (t *trial) equip(ctx context.Context, b plan.Box) (sandbox.Spec, error) {
 	spec := sandbox.Spec{Base: t.builds[b.Build].folder, Env: map[string]string{}, Limits: b.Limits, Network: b.Network, GPUs: t.boxGPUs(ctx, b.GPUs)}
 	maps.Copy(spec.Env, b.Env)
 	t.showData(&spec, b.Data)
-	reachHosts(&spec, b.Hosts)
+	reachHosts(&spec, b.Hosts, t.aliases())
 	t.reachModels(ctx, &spec, b)
 	if err := t.showSocket(&spec, b); err != nil {
-		return nil, err
+		return spec, err
 	}
 	if b.Ork {
 		program, err := t.program()
 		if err != nil {
-			return nil, fmt.Errorf("copying ork's own program for the box %q: %w", name, err)
+			return spec, fmt.Errorf("copying ork's own program for the box %q: %w", b.Name, err)
 		}
 		spec.Mounts = append(spec.Mounts, sandbox.Mount{At: plan.OrkPath, Folder: program, Large: true})
 	}
@@ -179,16 +204,11 @@ func (t *trial) box(ctx context.Context, name string) (sandbox.Box, error) {
 		}
 		folder, err := t.mount(ctx, m.Tree)
 		if err != nil {
-			return nil, err
+			return spec, err
 		}
 		spec.Mounts = append(spec.Mounts, sandbox.Mount{At: m.At, Folder: folder})
 	}
-	box, err := t.sandboxes[b.Image].Open(ctx, spec)
-	if err != nil {
-		return nil, fmt.Errorf("opening the box %q: %w", name, ours(err))
-	}
-	t.boxes[name] = box
-	return box, nil
+	return spec, nil
 }
 
 func (t *trial) start(ctx context.Context, step plan.Step) error {

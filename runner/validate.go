@@ -48,7 +48,9 @@ func (j Job) images() []string {
 	}
 	for p := range j.Plans() {
 		for _, b := range p.Boxes {
-			use(b.Image)
+			if b.Container == nil {
+				use(b.Image)
+			}
 		}
 	}
 	return images
@@ -56,7 +58,7 @@ func (j Job) images() []string {
 
 // needs returns what the job's boxes must be given between them.
 func (j Job) needs() Needs {
-	needs := Needs{Like: j.Needs.Like}
+	needs := Needs{Like: j.Needs.Like, Grants: slices.Clone(j.Needs.Grants)}
 	add := func(to, names []string) []string {
 		for _, name := range names {
 			if !slices.Contains(to, name) {
@@ -69,18 +71,27 @@ func (j Job) needs() Needs {
 		for _, b := range p.Boxes {
 			needs.GPUs, needs.Data, needs.Network = max(needs.GPUs, b.GPUs), add(needs.Data, b.Data), add(needs.Network, b.Hosts)
 			needs.Providers = add(needs.Providers, plan.Providers(b.Models...))
+			if b.Container != nil {
+				needs.Containers, needs.Grants = true, add(needs.Grants, b.Container.Grants())
+			}
 		}
 	}
 	return needs
 }
 
 // largestBox returns the most CPUs and memory that a box may take. Its files
-// are held in memory too.
+// are held in memory too. A container's are not, but a plan's containers run together.
 func (j Job) largestBox() (cpus int, memory int64) {
 	cpus, memory = 1, 1
 	for p := range j.Plans() {
+		var together int64
 		for _, b := range p.Boxes {
-			cpus, memory = max(cpus, b.Limits.CPUs), max(memory, b.Limits.Memory+b.Limits.Disk)
+			if cpus = max(cpus, b.Limits.CPUs); b.Container != nil {
+				together += b.Limits.Memory
+			} else {
+				memory = max(memory, b.Limits.Memory+b.Limits.Disk)
+			}
+			memory = max(memory, together)
 		}
 	}
 	return cpus, memory
@@ -163,6 +174,9 @@ func checkBox(b plan.Box, builds map[string]bool) error {
 		}
 		taken = append(taken, m.At)
 	}
+	if b.Container != nil {
+		return errors.Join(err, checkContainer(b))
+	}
 	for name, value := range b.Env {
 		if !variableName.MatchString(name) {
 			return fmt.Errorf("%q cannot name a variable", name)
@@ -174,14 +188,16 @@ func checkBox(b plan.Box, builds map[string]bool) error {
 
 // checker follows a plan's steps without taking them.
 type checker struct {
-	stopped map[string]bool      // by box
-	steps   map[string]plan.Step // by name
-	waited  map[string]bool
-	pipes   map[string][2]int // readers and writers
+	stopped    map[string]bool      // by box
+	steps      map[string]plan.Step // by name
+	waited     map[string]bool
+	pipes      map[string][2]int          // readers and writers
+	containers map[string]*plan.Container // by box
+	opened     map[string]bool            // of those
 }
 
 func checkPlan(p *plan.Plan, builds map[string]bool) error {
-	c := checker{map[string]bool{}, map[string]plan.Step{}, map[string]bool{}, map[string][2]int{}}
+	c := checker{map[string]bool{}, map[string]plan.Step{}, map[string]bool{}, map[string][2]int{}, map[string]*plan.Container{}, map[string]bool{}}
 	for _, b := range p.Boxes {
 		if _, twice := c.stopped[b.Name]; twice {
 			return fmt.Errorf("two boxes are named %q", b.Name)
@@ -189,7 +205,7 @@ func checkPlan(p *plan.Plan, builds map[string]bool) error {
 		if err := checkBox(b, builds); err != nil {
 			return fmt.Errorf("the box %q: %w", b.Name, err)
 		}
-		c.stopped[b.Name] = false
+		c.stopped[b.Name], c.containers[b.Name] = false, b.Container
 	}
 	for i, s := range p.Steps {
 		if err := c.step(s); err != nil {
@@ -221,6 +237,12 @@ func (c checker) box(name string, wantStopped bool) error {
 }
 
 func (c checker) step(s plan.Step) error {
+	if c.containers[s.Box] != nil {
+		return c.inContainer(s)
+	}
+	if forContainers(s) || c.containers[s.To] != nil {
+		return errors.New("it is for a container, and its box is none")
+	}
 	switch s.Action {
 	case plan.Exec, plan.Start:
 		return c.command(s)

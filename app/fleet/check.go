@@ -60,6 +60,8 @@ func checkMachine(needs runner.Needs, m runner.Machine) error {
 	switch {
 	case m.Sandbox != "bubblewrap" && m.Sandbox != "docker" || m.Platform == "" || (m.Image == "") != (needs.Image == ""):
 		return errors.New("it names no sandbox that could have run it")
+	case m.Containers != needs.Containers || m.Containers && m.Sandbox != "docker" || !slices.Equal(m.Grants, needs.Grants):
+		return errors.New("it did not run in containers as asked, or with other grants")
 	case m.CPUs < 1 || m.CPUs > 1<<16 || len(m.GPUs) != needs.GPUs:
 		return errors.New("its machine has no CPUs, or not the GPUs that were asked for")
 	case needs.Like != runner.Class{} && needs.Like != m.Class():

@@ -30,12 +30,8 @@ func treesOf(task runner.Job) []string {
 		digests = append(digests, string(b.Tree))
 	}
 	for p := range task.Plans() {
-		for _, box := range p.Boxes {
-			for _, m := range box.Mounts {
-				if m.Build == "" {
-					digests = append(digests, string(m.Tree))
-				}
-			}
+		for _, digest := range p.Trees() {
+			digests = append(digests, string(digest))
 		}
 	}
 	slices.Sort(digests)
@@ -50,10 +46,17 @@ func longest(task runner.Job) time.Duration {
 		total += b.Limits.Time
 	}
 	var all, one time.Duration
+	images := map[string]bool{}
 	for p := range task.Plans() {
 		var limit time.Duration
 		for _, box := range p.Boxes {
 			limit = max(limit, box.Limits.Time)
+			if c := box.Container; c != nil && !images[c.Image.Key()] {
+				total, images[c.Image.Key()] = total+c.Image.Time, true
+			}
+		}
+		for _, step := range p.Steps {
+			limit = max(limit, step.Time+step.Patience)
 		}
 		limit *= time.Duration(len(p.Steps))
 		all, one = min(all+limit, keepJobs), max(one, limit)

@@ -69,7 +69,7 @@ func (d *desk) empty() bool {
 func (d *desk) take(job *waitingJob) *waiter {
 	cost := func(w *waiter) []int {
 		m := w.offer.Machine
-		return []int{flag(!slices.Contains(w.warm, job.warm)), len(m.GPUs), len(m.Labels) + len(m.Data) + len(m.Network) + len(m.Providers)}
+		return []int{flag(!slices.Contains(w.warm, job.warm)), len(m.GPUs), len(m.Labels) + len(m.Data) + len(m.Network) + len(m.Providers) + len(m.Grants)}
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()

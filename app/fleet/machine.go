@@ -47,7 +47,7 @@ func (j *Jobs) Machine(ctx context.Context, needs runner.Needs) (runner.Machine,
 }
 
 func (j *Jobs) anyMachine(ctx context.Context, r *roster, needs runner.Needs) (runner.Machine, error) {
-	if m, found := r.commonest(demand{repo: j.repo.Name(), needs: needs}); found && needs.Image == "" {
+	if m, found := r.commonest(demand{repo: j.repo.Name(), needs: needs}); found && !needs.Docker() {
 		return m, nil
 	}
 	return j.probe(ctx, r, needs)

@@ -25,9 +25,9 @@ type Pool struct {
 	TokenFile string // where they were read, if from a file
 	// Repositories are patterns of owner/name. With none, it serves all.
 	Repositories []string
-	// Data, Network and Providers, unless nil, bound what its runners can offer.
-	Data, Network, Providers []string
-	Actions                  *Actions
+	// Data, Network, Providers and Grants, unless nil, bound what its runners can offer.
+	Data, Network, Providers, Grants []string
+	Actions                          *Actions
 }
 
 // Actions says how to start a pool's runners as runs of a workflow.
@@ -53,11 +53,11 @@ func (p *Pool) bound(offer runner.Offer) runner.Offer {
 		return slices.DeleteFunc(slices.Clone(offered), func(name string) bool { return allowed != nil && !slices.Contains(allowed, name) })
 	}
 	offer.Machine.Data, offer.Machine.Network = within(offer.Machine.Data, p.Data), within(offer.Machine.Network, p.Network)
-	offer.Machine.Providers = within(offer.Machine.Providers, p.Providers)
+	offer.Machine.Providers, offer.Machine.Grants = within(offer.Machine.Providers, p.Providers), within(offer.Machine.Grants, p.Grants)
 	return offer
 }
 
 // promised describes a runner of an Actions pool that has yet to start.
 func (p *Pool) promised() runner.Machine {
-	return runner.Machine{Labels: p.Actions.Labels, GPUs: make([]runner.GPU, p.Actions.GPUs), Data: p.Data, Network: p.Network, Providers: p.Providers}
+	return runner.Machine{Labels: p.Actions.Labels, GPUs: make([]runner.GPU, p.Actions.GPUs), Data: p.Data, Network: p.Network, Providers: p.Providers, Grants: p.Grants}
 }

@@ -153,10 +153,10 @@ func (r *poolsReader) pool(f textfile.Field) Pool {
 	if !validName.MatchString(f.Key) || f.Key == BuiltIn || f.Key == Default {
 		r.refuse(f, textfile.Quote(f.Key)+" cannot name a pool", "use letters, digits, dots and dashes; `default` and `built-in` are taken")
 	}
-	keys := r.keys(f, "token_env", "token_file", "repositories", "data", "network", "providers", "actions")
+	keys := r.keys(f, "token_env", "token_file", "repositories", "data", "network", "providers", "grants", "actions")
 	p := Pool{
 		Name: f.Key, Repositories: r.words(keys["repositories"]), Data: r.words(keys["data"]), Network: r.words(keys["network"]),
-		Providers: r.words(keys["providers"]),
+		Providers: r.words(keys["providers"]), Grants: r.words(keys["grants"]),
 	}
 	p.Tokens, p.TokenFile = r.tokens(f, keys["token_env"], keys["token_file"])
 	if p.Repositories != nil && len(keys["repositories"].Value.Items) == 0 && keys["repositories"].Value.Kind == textfile.List {
@@ -172,6 +172,15 @@ func (r *poolsReader) pool(f textfile.Field) Pool {
 		if p.Network[i], ok = plan.ParseHost(text); !ok {
 			r.refuse(keys["network"], textfile.Quote(text)+" is not a host", "write HOST or HOST:PORT, with no scheme, path or wildcard")
 		}
+	}
+	for i, text := range p.Grants {
+		var ok bool
+		if p.Grants[i], ok = plan.ParseGrant(text); !ok {
+			r.refuse(keys["grants"], textfile.Quote(text)+" is not a grant", "write "+plan.GrantForms)
+		}
+	}
+	if len(p.Grants) > 0 {
+		p.Grants = plan.Implied(p.Grants)
 	}
 	for _, name := range p.Providers {
 		if !slices.Contains(model.Names(), name) {

@@ -96,9 +96,11 @@ func (f *Fleet) readRoster(ctx context.Context) (*roster, error) {
 func (m *member) objection(d demand) string {
 	like, class := d.needs.Like, m.offer.Machine.For(d.needs).Class()
 	switch {
-	case m.offer.NoPlain != "" && d.needs.Image == "":
+	case d.needs.Containers && !m.offer.Machine.Containers:
+		return "it is too old to run a task's containers; upgrade it to the App's version"
+	case m.offer.NoPlain != "" && !d.needs.Docker():
 		return m.offer.NoPlain
-	case m.offer.NoImages != "" && d.needs.Image != "":
+	case m.offer.NoImages != "" && d.needs.Docker():
 		return m.offer.NoImages
 	case like != runner.Class{} && (like.Platform != class.Platform || like.GPU != class.GPU):
 		return "earlier pairs ran on " + like.String()

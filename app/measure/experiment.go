@@ -222,7 +222,7 @@ func (e *Experiment) budget() ledger.Budget {
 // Needs is what a goal asks of a runner.
 func Needs(goal *config.Goal) runner.Needs {
 	r := goal.Runner
-	return runner.Needs{Image: r.Image, Labels: r.Labels, GPUs: r.GPUs, Data: r.Data, Network: r.Network, Providers: plan.Providers(r.Models...)}
+	return runner.Needs{Image: r.Image, Labels: r.Labels, GPUs: r.GPUs, Data: r.Data, Network: r.Network, Providers: plan.Providers(r.Models...), Containers: r.Containers, Grants: r.Grants}
 }
 
 func (e *Experiment) needs() runner.Needs {

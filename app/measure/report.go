@@ -133,6 +133,8 @@ func (a *attempt) caveats(v gate.Verdict) []string {
 	note((a.inexact || lacksCgroup(a.Machine)) && slices.ContainsFunc(a.Design.Claims, func(c gate.Claim) bool { return c.Metric == "cpu" || c.Metric == "memory" }),
 		"This machine gave ork no cgroup, so cpu and memory may miss short-lived processes that nobody waits for.")
 	note(len(a.Machine.Network) > 0, "The candidate could reach "+strings.Join(a.Machine.Network, ", ")+".")
+	note(a.Machine.Containers && !slices.Contains(a.Machine.Grants, plan.Internet), "The tasks ran without the internet, also those that expect it.")
+	note(len(a.Machine.Grants) > 0, "Tasks that asked were granted "+strings.Join(a.Machine.Grants, ", ")+".")
 	note(len(a.Machine.Data) > 0, "The candidate could read the runner's data sets "+strings.Join(a.Machine.Data, ", ")+", whose content the evidence does not cover.")
 	note(v.State == gate.Unmeasured && a.verdict != nil && a.outOfMoney(), fmt.Sprintf("The cap of %s on models cut this short. `budget.usd` sets it.", plan.Dollars(a.allowed.USD)))
 	note(a.Follows != "", fmt.Sprintf("Attempt %.8s began on another class of machine, of which none was left. Its trials are not counted.", a.Follows))

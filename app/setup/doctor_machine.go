@@ -26,7 +26,7 @@ func (e *exam) checkSandbox(ctx context.Context) error {
 func (e *exam) trySandbox(ctx context.Context, what string, needs runner.Needs) {
 	switch m, err := e.Runner.Machine(ctx, needs); {
 	case errors.Is(err, runner.ErrNoRunner):
-		e.say(Problem, "Run ork on a machine that has this, offering it with --label, --data-set, --allow-host or a provider's key, or change the goal's runner.", "This machine can't run %s: %v.", what, err)
+		e.say(Problem, "Run ork on a machine that has this, offering it with --label, --data-set, --allow-host, --grant or a provider's key, or change the goal's runner.", "This machine can't run %s: %v.", what, err)
 	case err != nil:
 		e.say(Problem, "Mend this on the machine that runs ork.", "This machine can't run %s: %v.", what, err)
 	case m.Sandbox == "none":

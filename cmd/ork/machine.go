@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ork/recipes/config"
+	"ork/recipes/plan"
 	"ork/recipes/textfile"
 	"ork/runner"
 )
@@ -25,6 +26,7 @@ type machineFlags struct {
 	sandbox         string
 	labels          []string
 	dataSets, hosts []string
+	grants          []string
 	cacheSize       int64
 	// getenv, if set, still has the providers' variables that were taken from the environment.
 	getenv func(string) string
@@ -35,6 +37,7 @@ func (m *machineFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&m.labels, "label", nil, "a label that this machine has, for goals that ask for one")
 	cmd.Flags().StringArrayVar(&m.dataSets, "data-set", nil, "offer a folder or file, as `NAME=PATH`, to goals that ask for it in runner.data")
 	cmd.Flags().StringSliceVar(&m.hosts, "allow-host", nil, "offer `HOST[:PORT]` (default port 443) to goals that ask for it in runner.network")
+	cmd.Flags().StringSliceVar(&m.grants, "grant", nil, "offer `NAME` to Harbor tasks whose goal asks for it: "+plan.GrantForms)
 	m.cacheSize = runner.DefaultCacheSize
 	cmd.Flags().Var((*sizeFlag)(&m.cacheSize), "cache-size", "how much of builds and cases to keep between jobs")
 }
@@ -59,7 +62,7 @@ func (m *machineFlags) open(dir string, hide ...string) (*runner.Runner, error) 
 		m.getenv = os.Getenv
 	}
 	r, err := runner.New(runner.Options{
-		Dir: dir, Sandbox: m.sandbox, Labels: m.labels, Data: data, Hosts: m.hosts, Hide: hide, CacheSize: m.cacheSize, Getenv: m.getenv,
+		Dir: dir, Sandbox: m.sandbox, Labels: m.labels, Data: data, Hosts: m.hosts, Grants: m.grants, Hide: hide, CacheSize: m.cacheSize, Getenv: m.getenv,
 	})
 	if _, mistake := errors.AsType[*runner.OfferError](err); mistake {
 		return nil, refuse("%w", err)

@@ -210,6 +210,9 @@ type Runner struct {
 	// Models are those that `run` may call. USD is 0 for the default; use TrialUSD.
 	Models []string
 	USD    float64
+	// A recipe sets these where its boxes are containers, which may ask for Grants.
+	Containers bool
+	Grants     []string
 }
 
 // What models may cost where the config does not say. Nothing is without a cap.

@@ -73,6 +73,8 @@ type Box struct {
 	// Socket joins the two boxes that have the same one by a pair of SOCK_SEQPACKET
 	// sockets. Unlike a pipe it has no relay on its way, and carries descriptors.
 	Socket string `json:"socket,omitempty"`
+	// Container, if set, makes it another kind of box, which has no Image or Network.
+	Container *Container `json:"container,omitempty"`
 }
 
 // Mount shows a tree, read-only, as the folder At, which lies under /ork. With Build
@@ -114,6 +116,12 @@ const (
 	Copy Action = "copy"
 	// Collect reports on Path in the stopped box Box, as Want says.
 	Collect Action = "collect"
+	// Open starts Box, a container.
+	Open Action = "open"
+	// Ready waits, for as long as the box's limit, until a container is healthy.
+	Ready Action = "ready"
+	// Put lays Layers in Box, a container.
+	Put Action = "put"
 )
 
 // Want is what a Collect step reports.
@@ -145,6 +153,22 @@ type Step struct {
 	To     string `json:"to,omitempty"`
 	ToPath string `json:"to_path,omitempty"`
 	Want   Want   `json:"want,omitempty"`
+
+	// The rest is for containers. A Copy or Collect there need not wait for a Stop,
+	// and passes over a Path that does not exist.
+	User string            `json:"user,omitempty"` // the default is the container's
+	Dir  string            `json:"dir,omitempty"`  // likewise; relative paths are in it
+	Env  map[string]string `json:"env,omitempty"`
+	Time time.Duration     `json:"time_ns,omitempty"` // replaces the box's limit
+	// Patience is how long a command is repeated while it fails.
+	Patience time.Duration `json:"patience_ns,omitempty"`
+	Strays   Strays        `json:"strays,omitempty"`
+	Layers   []Layer       `json:"layers,omitempty"`
+	// Except has patterns for what a Copy leaves out.
+	Except []string `json:"except,omitempty"`
+	// Only names the files in Path to collect, which may have Most bytes together.
+	Only []string `json:"only,omitempty"`
+	Most int64    `json:"most,omitempty"`
 }
 
 // Build prepares the folders that boxes start from. It is named by its

@@ -11,7 +11,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	cerrdefs "github.com/containerd/errdefs"
@@ -132,19 +131,12 @@ func (s *Sandbox) launch(ctx context.Context, spec sandbox.Spec, pipes string) (
 
 func (s *Sandbox) hostConfig(spec sandbox.Spec, pipes string) *container.HostConfig {
 	memory, tasks := supervisor.HardLimits(spec.Limits)
-	var cpus []string
-	for _, cpu := range spec.CPUs {
-		cpus = append(cpus, strconv.Itoa(cpu))
-	}
 	settings := &container.HostConfig{
 		NetworkMode: "none", ReadonlyRootfs: true, CapDrop: []string{"ALL"}, Init: new(false),
 		SecurityOpt:  []string{"no-new-privileges", "seccomp=" + s.engine.seccomp},
 		CgroupnsMode: container.CgroupnsModePrivate, IpcMode: container.IPCModePrivate,
 		LogConfig: container.LogConfig{Type: "none"}, Tmpfs: map[string]string{},
-		Resources: container.Resources{Memory: memory, MemorySwap: memory, PidsLimit: new(int64(tasks)), CpusetCpus: strings.Join(cpus, ",")},
-	}
-	if uuids := spec.GPUs.UUIDs; len(uuids) > 0 {
-		settings.DeviceRequests = []container.DeviceRequest{{Driver: "nvidia", DeviceIDs: uuids, Capabilities: [][]string{{"gpu", "compute", "utility"}}}}
+		Resources: container.Resources{Memory: memory, MemorySwap: memory, PidsLimit: new(int64(tasks)), CpusetCpus: cpuSet(spec.CPUs), DeviceRequests: gpuRequests(spec.GPUs)},
 	}
 	mounts := append([]sandbox.Mount{{At: supervisor.PipeDir, Folder: pipes}}, spec.Mounts...)
 	if spec.Network {
@@ -154,12 +146,7 @@ func (s *Sandbox) hostConfig(spec sandbox.Spec, pipes string) *container.HostCon
 			mounts = append(mounts, sandbox.Mount{At: file, Folder: file})
 		}
 	}
-	for _, m := range mounts {
-		settings.Mounts = append(settings.Mounts, mount.Mount{
-			Type: mount.TypeBind, Source: m.Folder, Target: m.At, ReadOnly: true,
-			BindOptions: &mount.BindOptions{NonRecursive: true}, // engines before 25 leave mounts within it writable
-		})
-	}
+	settings.Mounts = readOnly(mounts)
 	return settings
 }
 

@@ -106,6 +106,7 @@ func Sweep(scratch string) error {
 	for _, box := range left {
 		err = errors.Join(err, (&instance{client: c, id: box.ID}).remove(ctx, true))
 	}
+	err = errors.Join(err, removeShared(ctx, c, ownerLabel+"="+string(owner)))
 	uppers, _ := filepath.Glob(filepath.Join(shm, string(owner)+"-*"))
 	for _, dir := range uppers {
 		err = errors.Join(err, workspace.Remove(dir))

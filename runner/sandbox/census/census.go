@@ -1,0 +1,174 @@
+//go:build linux
+
+// Package census tells from the host which processes a container has, and what they
+// have used. It reads only what any user may, and nothing that the container can forge.
+package census
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ork/runner/sandbox/cgroup"
+)
+
+// Group is the control group of a running container.
+type Group struct {
+	first int // its first process
+	procs string
+	meter *cgroup.Meter
+}
+
+// Open finds the group of the container with this id, given its first process.
+func Open(pid int, id string) (*Group, error) {
+	const mounted = "/sys/fs/cgroup"
+	listed, err := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", pid))
+	for line := range strings.Lines(string(listed)) {
+		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
+		if len(fields) < 3 || !strings.Contains(fields[2], id) {
+			continue
+		}
+		top, own := cgroup.Mounted(mounted), fields[2]
+		// Where ork is in a container itself, the host's groups are not mounted.
+		for _, dirs := range []cgroup.Dirs{
+			{Memory: filepath.Join(top.Memory, own), Pids: filepath.Join(top.Pids, own), CPU: filepath.Join(top.CPU, own)},
+			cgroup.Mounted(fmt.Sprintf("/proc/%d/root%s", pid, mounted)),
+		} {
+			var meter *cgroup.Meter
+			if meter, err = cgroup.OpenMeter(dirs); err == nil {
+				return &Group{pid, filepath.Join(dirs.Pids, "cgroup.procs"), meter}, nil
+			}
+		}
+	}
+	return nil, errors.Join(errors.New("the container's processes are out of ork's sight: they must run on this machine, and ork must see the host's /proc and /sys/fs/cgroup"), err)
+}
+
+// Close releases the group's files.
+func (g *Group) Close() { g.meter.Close() }
+
+// Usage takes a reading, which is zero once the container has ended.
+func (g *Group) Usage() cgroup.Usage {
+	usage, err := g.meter.Read()
+	if err != nil {
+		return cgroup.Usage{}
+	}
+	return usage
+}
+
+// Alive reports whether the container's first process is.
+func (g *Group) Alive() bool { return slices.Contains(g.members(), strconv.Itoa(g.first)) }
+
+func (g *Group) members() []string {
+	listed, _ := os.ReadFile(g.procs) // a group that is gone has none
+	return strings.Fields(string(listed))
+}
+
+type process struct {
+	parent, session int
+	inside          string // its id in the container
+	first           bool
+}
+
+// Processes are a container's, by their ids on the host.
+type Processes map[int]process
+
+// Processes lists them. They are not settled if one ended meanwhile, since it may
+// have left a child that is not listed.
+func (g *Group) Processes() (all Processes, settled bool) {
+	all, settled = Processes{}, true
+	for _, member := range g.members() {
+		status, _ := os.ReadFile("/proc/" + member + "/status")
+		pid, _ := strconv.Atoi(member)
+		p := process{first: pid == g.first}
+		for line := range strings.Lines(string(status)) {
+			switch fields := strings.Fields(line); {
+			case len(fields) < 2:
+			case fields[0] == "PPid:":
+				p.parent, _ = strconv.Atoi(fields[1])
+			case fields[0] == "NSsid:":
+				p.session, _ = strconv.Atoi(fields[1])
+			case fields[0] == "NSpid:":
+				p.inside = fields[len(fields)-1]
+			}
+		}
+		if p.inside == "" || p.inside == "0" {
+			settled = false
+		} else {
+			all[pid] = p
+		}
+	}
+	return all, settled
+}
+
+// Family returns the ids, in the container, of a process and its descendants.
+func (all Processes) Family(root int) []string {
+	return all.pick(true, func(pid int, _ process) bool { return pid == root })
+}
+
+// Since returns the ids, in the container, of the processes that commands have started
+// since a snapshot. Each command has a session of its own, and none can join an older one.
+func (all Processes) Since(before Snapshot) []string {
+	return all.pick(false, func(_ int, p process) bool { return before.sessions[p.session] })
+}
+
+// pick lists the processes that are, or are not, marked or descended from one that
+// is. The first process adopts every orphan, so it is no one's ancestor here.
+func (all Processes) pick(marked bool, mark func(int, process) bool) []string {
+	var picked []string
+	for pid, p := range all {
+		found := false
+		for at, depth := pid, 0; !found && depth <= len(all); at, depth = all[at].parent, depth+1 {
+			ancestor, ours := all[at]
+			if !ours || ancestor.first {
+				break
+			}
+			found = mark(at, ancestor)
+		}
+		if found == marked && !p.first {
+			picked = append(picked, p.inside)
+		}
+	}
+	return picked
+}
+
+// Snapshot is what a container had at one moment.
+type Snapshot struct {
+	sessions  map[int]bool
+	listeners []string
+}
+
+// Snapshot takes one.
+func (g *Group) Snapshot() Snapshot {
+	s := Snapshot{sessions: map[int]bool{}, listeners: g.listeners()}
+	all, _ := g.Processes()
+	for _, p := range all {
+		s.sessions[p.session] = true
+	}
+	return s
+}
+
+// Serves reports whether a socket is listening that was not before.
+func (g *Group) Serves(before Snapshot) bool {
+	return slices.ContainsFunc(g.listeners(), func(inode string) bool { return !slices.Contains(before.listeners, inode) })
+}
+
+// listeners returns the inodes of the sockets that wait for callers.
+func (g *Group) listeners() []string {
+	var inodes []string
+	for _, table := range []struct {
+		name, waiting string // as the fourth column says it
+		inode         int    // its column
+	}{{"tcp", "0A", 9}, {"tcp6", "0A", 9}, {"udp", "07", 9}, {"udp6", "07", 9}, {"unix", "00010000", 6}} {
+		text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/net/%s", g.first, table.name)) // a kernel may lack IPv6
+		for line := range strings.Lines(string(text)) {
+			if fields := strings.Fields(line); len(fields) > table.inode && fields[3] == table.waiting {
+				inodes = append(inodes, fields[table.inode])
+			}
+		}
+	}
+	return inodes
+}
