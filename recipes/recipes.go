@@ -7,6 +7,7 @@ import (
 	"ork/recipes/config"
 	"ork/recipes/criterion"
 	"ork/recipes/gobench"
+	"ork/recipes/harbor"
 	"ork/recipes/plan"
 	"ork/recipes/pytestbench"
 	"ork/recipes/skills"
@@ -56,6 +57,7 @@ func table() map[string]Recipe {
 		"command":      command.Recipe{},
 		"criterion":    criterion.Recipe{},
 		"go-bench":     gobench.Recipe{},
+		"harbor":       harbor.Recipe{},
 		"pytest-bench": pytestbench.Recipe{},
 		"skills":       skills.Recipe{},
 	})

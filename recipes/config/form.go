@@ -126,6 +126,18 @@ func (s Setting) Words(example string) []string { return s.form.p.words(s.field,
 // Path reads a path from the top of the repository.
 func (s Setting) Path(example string) string { return s.form.p.path(s.field, example) }
 
+// Choice reads one of some words.
+func (s Setting) Choice(choices ...string) string { return s.form.p.choice(s.field, choices...) }
+
+// Texts reads a map from names of the user's own to text.
+func (s Setting) Texts(example string) map[string]string {
+	texts := map[string]string{}
+	for _, e := range s.form.p.entries(s.field, example) {
+		texts[e.Key] = s.form.p.text(e, "text")
+	}
+	return texts
+}
+
 // Regexp reads a regular expression, and returns its text.
 func (s Setting) Regexp(example string) string {
 	text := s.form.p.text(s.field, example)

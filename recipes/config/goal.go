@@ -96,7 +96,7 @@ func (p *parser) goalKey(g *Goal, f field, at map[string]int) {
 	case "people":
 		g.People = People(p.choice(f, string(Advise), string(Require), string(Ask)))
 	case "budget":
-		p.budget(f, &g.Budget)
+		p.budget(f, &g.Budget, at)
 	}
 }
 
@@ -239,8 +239,9 @@ func (p *parser) runner(f field, r *Runner, at map[string]int) {
 	}
 }
 
-func (p *parser) budget(f field, b *Budget) {
+func (p *parser) budget(f field, b *Budget, at map[string]int) {
 	for _, e := range p.keys(f, "{trials: 400, hours: 2}", "trials", "usd", "hours") {
+		at["budget "+e.Key] = e.Line
 		switch e.Key {
 		case "trials":
 			b.Trials = p.count(e, 2, 1_000_000_000) // one pair
