@@ -58,7 +58,7 @@ func (j Job) images() []string {
 
 // needs returns what the job's boxes must be given between them.
 func (j Job) needs() Needs {
-	needs := Needs{Like: j.Needs.Like, Grants: slices.Clone(j.Needs.Grants)}
+	needs := Needs{Like: j.Needs.Like, Containers: j.Needs.Containers, Grants: slices.Clone(j.Needs.Grants)}
 	add := func(to, names []string) []string {
 		for _, name := range names {
 			if !slices.Contains(to, name) {
