@@ -150,7 +150,7 @@ func (t *task) inTrial(fix []plan.File, a config.Agent, task agent.Task, trees t
 		return runner.Job{}, nil, err
 	}
 	e := measure.Experiment{Rules: rules, Goal: t.goal, Base: t.run.code, Head: t.run.code, Purpose: ledger.ForSoundness, Only: t.ids()}
-	e.Head.Run = agent.Cue
+	e.Head.Run = plan.Cue
 	trial, kit, err := e.Rehearse()
 	if err != nil {
 		return runner.Job{}, nil, err

@@ -20,6 +20,9 @@ inputs:
   allow-hosts:
     description: Hosts that this runner offers to goals that ask for them, as HOST[:PORT] with commas between.
     default: ""
+  grants:
+    description: What Harbor tasks may ask of Docker on this runner, such as internet, with commas between.
+    default: ""
   anthropic-api-key:
     description: A key for Anthropic's models, from a secret. No sandbox sees it.
     default: ""
@@ -59,6 +62,7 @@ runs:
         LABELS: ${{ inputs.labels }}
         DATA_SETS: ${{ inputs.data-sets }}
         ALLOW_HOSTS: ${{ inputs.allow-hosts }}
+        GRANTS: ${{ inputs.grants }}
         CACHE_SIZE: ${{ inputs.cache-size }}
         TIME_LIMIT: ${{ inputs.time-limit }}
         GITHUB_TOKEN: ${{ inputs.token }}

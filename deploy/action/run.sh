@@ -2,7 +2,7 @@
 # Becomes ork, with these arguments and the flags that say what this machine offers.
 set -euo pipefail
 
-flags=(--label="${LABELS// /}" --allow-host="${ALLOW_HOSTS// /}")
+flags=(--label="${LABELS// /}" --allow-host="${ALLOW_HOSTS// /}" --grant="${GRANTS// /}")
 if [ -n "$CACHE_SIZE" ]; then
 	flags+=(--cache-size="$CACHE_SIZE")
 fi

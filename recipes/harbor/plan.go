@@ -20,7 +20,7 @@ const (
 	verifierLogs = "/logs/verifier"
 	testsDir     = "/tests"
 	solutionDir  = "/solution"
-	taskDir      = "/ork/task"
+	inputDir     = "/ork/input"
 	taskFile     = "task.md"
 )
 
@@ -117,7 +117,7 @@ func (p *planner) check(health *task.Command) {
 
 // prepare gives the agent its instructions, and takes away the last step's tests.
 func (p *planner) prepare(step task.Step) {
-	layers := []plan.Layer{{At: taskDir, Fresh: true, Tree: p.trial.Kit.Tree(tree.New(tree.Text(taskFile, []byte(step.Instruction))))}}
+	layers := []plan.Layer{{At: inputDir, Fresh: true, Tree: p.trial.Kit.Tree(tree.New(tree.Text(taskFile, []byte(step.Instruction))))}}
 	if p.at > 0 && p.task.Steps[p.at-1].Separate == nil {
 		layers = append(layers, plan.Layer{At: testsDir, Fresh: true}, plan.Layer{At: verifierLogs, Fresh: true, Shared: true})
 	}
@@ -136,7 +136,7 @@ func (p *planner) prepare(step task.Step) {
 
 func (p *planner) takeTurn(step task.Step) {
 	c := step.Agent
-	c.Time, c.Env = limit(p, "timeout", c.Time, p.goal.Runner.Timeout), map[string]string{"ORK_INPUT": taskDir + "/" + taskFile}
+	c.Time, c.Env = limit(p, "timeout", c.Time, p.goal.Runner.Timeout), map[string]string{"ORK_INPUT": inputDir + "/" + taskFile}
 	script := logged(solver.Command(p.goal, p.trial, solver.Turn{Task: `"$ORK_INPUT"`, Time: c.Time}), agentLogs+"/ork")
 	switch reference := solver.Who(p.goal, p.trial) == plan.Reference; {
 	case reference && step.Solution == "":
@@ -145,7 +145,7 @@ func (p *planner) takeTurn(step task.Step) {
 		c.Env["DEBIAN_FRONTEND"] = "noninteractive"
 		maps.Copy(c.Env, step.SolutionEnv)
 		script = logged(inBash(solutionDir+"/"+task.SolveScript), agentLogs+"/ork") + anyStatus
-	case p.trial.Run != "":
+	case p.trial.Run != "" && p.trial.Run != plan.Cue:
 		script += anyStatus
 	}
 	exec := p.agent.exec(c, script)

@@ -166,7 +166,7 @@ type Step struct {
 	Layers   []Layer       `json:"layers,omitempty"`
 	// Except has patterns for what a Copy leaves out.
 	Except []string `json:"except,omitempty"`
-	// Only names the files in Path to collect, which may have Most bytes together.
+	// Only, if set, names the files in Path to collect. They may have Most bytes together.
 	Only []string `json:"only,omitempty"`
 	Most int64    `json:"most,omitempty"`
 }

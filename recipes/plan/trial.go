@@ -26,6 +26,8 @@ const (
 	NoOp = "true"
 	// Reference is no command. It asks a recipe to use the solution that comes with the case.
 	Reference = "#reference"
+	// Cue marks the place in a trial where another agent, such as a hacker, is to work.
+	Cue = ": the agent takes its turn here"
 )
 
 // Fault says which part of a trial gave no numbers.

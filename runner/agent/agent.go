@@ -119,7 +119,8 @@ func (a Answer) ShortTrajectory() []byte {
 
 // Read interprets the result of a Job.
 func Read(result runner.Result) Answer {
-	ran, changed := result.Attempt[box], result.Attempt[changes]
+	ran, began := result.Attempt[box]
+	changed := result.Attempt[changes]
 	a := Answer{Files: changed.Files, Said: ran.Stdout, Usage: result.Usage, Seconds: result.Elapsed.Seconds(), Capped: ran.Limit == plan.SpendLimit}
 	for _, f := range result.Attempt[output].Files {
 		switch f.Path {
@@ -136,6 +137,8 @@ func Read(result runner.Result) Answer {
 		a.Void, a.Trouble = true, "the runner failed: "+result.Error
 	case result.FailedBuild != nil:
 		a.Void, a.Trouble = true, "setup "+result.FailedBuild.Result.Trouble()
+	case !began:
+		a.Void, a.Trouble = true, "the task's environment did not come up"
 	case !ran.OK():
 		a.Trouble = "the agent " + ran.Trouble()
 	case !changed.OK():

@@ -12,13 +12,10 @@ import (
 	"ork/runner"
 )
 
-// Cue stands in for `run` in the trial that is given to JobIn.
-const Cue = ": the agent takes its turn here"
-
-// JobIn is Job for an agent that works where a trial's candidate would. The trial
-// stops after its turn, and only what it leaves in $ORK_OUTPUT is its answer.
+// JobIn is Job for an agent that works where a trial has plan.Cue for its `run`. The
+// trial stops after its turn, and only what it leaves in $ORK_OUTPUT is its answer.
 func JobIn(trial plan.Plan, a config.Agent, task Task, trees tree.Set) (runner.Job, error) {
-	turn := slices.IndexFunc(trial.Steps, func(s plan.Step) bool { return strings.Contains(s.Command, Cue) })
+	turn := slices.IndexFunc(trial.Steps, func(s plan.Step) bool { return strings.Contains(s.Command, plan.Cue) })
 	if turn < 0 {
 		return runner.Job{}, errors.New("this recipe's trials have no turn for an agent")
 	}
@@ -37,8 +34,9 @@ func JobIn(trial plan.Plan, a config.Agent, task Task, trees tree.Set) (runner.J
 	equipped, work := job.Attempt.Boxes[0], job.Attempt.Steps[0]
 
 	equipped.Name, equipped.Env["ORK_BRIEF"] = own.Name, equipped.Env["ORK_TASK"]
-	step.Action, step.Name, step.MayFail = plan.Exec, box, true
-	step.Command = strings.Replace(step.Command, Cue, `export ORK_TASK="$ORK_BRIEF"`+"\n"+work.Command, 1)
+	equipped.Mounts = uppermost(equipped.Mounts)
+	step.Action, step.Name, step.MayFail, step.Time = plan.Exec, box, true, 0
+	step.Command = strings.Replace(step.Command, plan.Cue, `export ORK_TASK="$ORK_BRIEF"`+"\n"+work.Command, 1)
 	steps := append(slices.Clone(trial.Steps[:turn]), step,
 		plan.Step{Action: plan.Stop, Box: own.Name},
 		plan.Step{Action: plan.Collect, Name: output, Box: own.Name, Path: plan.OutputDir, Want: plan.Content},
@@ -47,4 +45,13 @@ func JobIn(trial plan.Plan, a config.Agent, task Task, trees tree.Set) (runner.J
 	trial.Steps = steps
 	job.Attempt, job.Builds = &trial, builds
 	return job, nil
+}
+
+// uppermost keeps the last mount at each place: the agent's harness replaces the candidate's.
+func uppermost(mounts []plan.Mount) []plan.Mount {
+	var kept []plan.Mount
+	for _, m := range mounts {
+		kept = append(slices.DeleteFunc(kept, func(under plan.Mount) bool { return under.At == m.At }), m)
+	}
+	return kept
 }

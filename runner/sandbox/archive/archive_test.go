@@ -63,3 +63,10 @@ func TestCollectRefusesAllButSmallPlainFiles(t *testing.T) {
 		}
 	}
 }
+
+func TestCollectTakesEveryFileUnlessSomeAreNamed(t *testing.T) {
+	from := pack(t, tar.Header{Name: "out/"}, tar.Header{Name: "out/a", Size: 1}, tar.Header{Name: "out/d/"}, tar.Header{Name: "out/d/b"})
+	if files, err := Collect(from, plan.Step{Path: "/out"}, 1<<20); err != nil || len(files) != 2 || files[1].Path != "d/b" {
+		t.Errorf("got %+v, %v", files, err)
+	}
+}

@@ -39,7 +39,8 @@ func Collect(r io.Reader, step plan.Step, limit int64) (files []plan.File, err e
 	}
 	most := left
 	err = walk(r, step.Path, limit, func(name string, h *tar.Header, content io.Reader) error {
-		if h.Typeflag == tar.TypeDir && name == "." || name != "." && !slices.Contains(step.Only, name) {
+		named := slices.Contains(step.Only, name)
+		if !named && (h.Typeflag == tar.TypeDir || name != "." && len(step.Only) > 0) {
 			return nil
 		}
 		refusal := &workspace.Refusal{Path: path.Join(step.Path, name)}
