@@ -8,9 +8,11 @@ import (
 	"ork/recipes/criterion"
 	"ork/recipes/gobench"
 	"ork/recipes/harbor"
+	"ork/recipes/kernelbench"
 	"ork/recipes/plan"
 	"ork/recipes/pytestbench"
 	"ork/recipes/skills"
+	"ork/recipes/train"
 	"ork/recipes/tree"
 )
 
@@ -58,8 +60,10 @@ func table() map[string]Recipe {
 		"criterion":    criterion.Recipe{},
 		"go-bench":     gobench.Recipe{},
 		"harbor":       harbor.Recipe{},
+		"kernelbench":  kernelbench.Recipe{},
 		"pytest-bench": pytestbench.Recipe{},
 		"skills":       skills.Recipe{},
+		"train":        train.Recipe{},
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 	"ork/app/measure"
 	"ork/checks/gate"
 	"ork/checks/power"
+	"ork/recipes"
 	"ork/recipes/config"
 )
 
@@ -23,6 +24,7 @@ const (
 	Measured Source = "measured" // in the goal's latest attempt
 	Stated   Source = "stated"   // by the user
 	Expected Source = "expected" // by the goal's recipe, before any trial
+	Budgeted Source = "budgeted" // the time that the goal gives each trial to use
 	Tried    Source = "tried"    // in the one trial of ork doctor
 	Unpriced Source = "unpriced" // measured, but counted at the highest known price for lack of its own
 	Bound    Source = "bound"    // unknown, so the trial's cap stands in
@@ -73,6 +75,7 @@ func BasisOf(ctx context.Context, m *measure.Measurer, view *ledger.View, e *mea
 	if slices.ContainsFunc(e.Goal.Graded(), func(g *config.Goal) bool { return g.Verify != "" }) {
 		b.Seconds.Each *= 2 // each step has the time limit to itself
 	}
+	b.Assume(Budgeted, recipes.TrialTime(e.Goal).Seconds(), 0)
 	pair, _, err := view.Pace(e.Goal.Name)
 	if err != nil {
 		return Basis{}, err

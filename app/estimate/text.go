@@ -39,11 +39,14 @@ func (v Verdict) Text() string {
 	return b.String()
 }
 
-// Line is the estimate in brief, for just before models are paid for.
+// Line is the estimate in brief, for just before models are paid for, or hours are.
 func (v Verdict) Line() string {
 	cost := fmt.Sprintf("typically %s for %s, and at most %s", v.USD.Dollars(v.Typical.USD), report.Count(v.Typical.Trials, "trial"), plan.Dollars(v.Most.USD))
 	if v.USD.Source == Bound {
 		cost = fmt.Sprintf("an unknown sum for typically %s, and at most %s", report.Count(v.Typical.Trials, "trial"), plan.Dollars(v.Most.USD))
+	}
+	if v.USD.Source == Free {
+		cost = fmt.Sprintf("typically %s for %s, and at most %s", v.Seconds.Time(v.Typical.Seconds), report.Count(v.Typical.Trials, "trial"), report.Seconds(v.Most.Seconds))
 	}
 	return fmt.Sprintf("%s: a verdict costs %s. %s", report.Line(v.Goal), cost, strings.Join(append(v.advice(), v.Shows()), " "))
 }
@@ -207,6 +210,7 @@ func (b Basis) assumptions(lead gate.Claim, most Cost) []string {
 	add(b.USD.Source == Expected, "A trial costs %s, which is the recipe's guess.", plan.Dollars(b.USD.Each))
 	add(b.USD.Source == Tried, "A trial costs %s, as the one that was tried did.", plan.Dollars(b.USD.Each))
 	add(b.Seconds.Source == Expected, "A trial takes %s, which is the recipe's guess, and builds are extra. `ork doctor` times one.", report.Seconds(b.Seconds.Each))
+	add(b.Seconds.Source == Budgeted, "A trial takes its whole budget of %s; one runs at a time, and builds and scoring are extra.", report.Seconds(b.Seconds.Each))
 	add(b.Seconds.Source == Tried, "A trial takes %s, as the one that was tried did; one runs at a time, and builds are extra.", report.Seconds(b.Seconds.Each))
 	add(b.Daily.USD > 0 && most.USD > b.Daily.USD, "It may take days, as work waits at `budget.usd_per_day` (%s).", plan.Dollars(b.Daily.USD))
 	add(b.Daily.Hours > 0 && b.Seconds.known() && most.Seconds > 3600*b.Daily.Hours, "It may take days, as work waits at `budget.hours_per_day` (%g).", b.Daily.Hours)

@@ -9,6 +9,7 @@ import (
 
 	"ork/app/ledger"
 	"ork/app/measure"
+	"ork/recipes"
 	aide "ork/runner/search"
 )
 
@@ -91,7 +92,7 @@ func (s *search) tellGoal(p *prompt) {
 	if s.goal.Build != "" {
 		p.line("It is built with: %s", s.goal.Build)
 	}
-	p.line("It is run, with a case's input on standard input and at $ORK_INPUT, with: %s\n", s.goal.Run)
+	p.line("%s\n", recipes.Explain(s.goal))
 	p.line("$ORK_CASES has a folder for each case that you may use. End your output with one line that says what you changed and why.")
 }
 

@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -261,7 +262,7 @@ func (a *attempt) noteFaults(p ledger.Pair) {
 	case p.Head.Output != p.Base.Output:
 		a.headFaults[p.Case] = say("head", "its output differs from the base's")
 	case a.Design.Correctness == gate.Checked && p.Head.Values[score] < p.Base.Values[score]:
-		a.headFaults[p.Case] = say("head", fmt.Sprintf("it scored %v, and the base %v", p.Head.Values[score], p.Base.Values[score]))
+		a.headFaults[p.Case] = say("head", cmp.Or(p.Head.Detail, fmt.Sprintf("it scored %v, and the base %v", p.Head.Values[score], p.Base.Values[score])))
 	}
 }
 

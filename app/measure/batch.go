@@ -12,6 +12,7 @@ import (
 
 	"ork/app/ledger"
 	"ork/checks/gate"
+	"ork/recipes"
 	"ork/recipes/cases"
 	"ork/recipes/config"
 	"ork/recipes/plan"
@@ -50,7 +51,7 @@ func (m *Measurer) dispatch(ctx context.Context, e *Experiment, a *attempt) (Wai
 	if err != nil {
 		return Wait{}, err
 	}
-	job.Timed, job.Needs, job.Background, job.Share = timed(a.Design), needs, e.Background, size.share
+	job.Timed, job.Needs, job.Background, job.Share = timed(a.Design) || recipes.Times(e.Goal), needs, e.Background, size.share
 	job.Built, job.USD = a.counted > 0, batch.USD
 	m.waiting[a.Key] = e
 	e.Purse.hold(a)

@@ -14,7 +14,7 @@ type Purse struct {
 	Left float64 // dollars; may be infinite
 	// Pair is what a pair is expected to cost in an attempt that has had none, or 0.
 	Pair float64
-	// Opening, if set, is called before each batch of trials that may call a model.
+	// Opening, if set, is called before each batch of trials.
 	Opening func(*Experiment)
 	// Emptied is set once an attempt has had to stop.
 	Emptied bool
@@ -27,7 +27,11 @@ var errPurseEmpty = errors.New("the purse is empty")
 // open cuts a batch down to the pairs that the purse can pay for. Batches take
 // turns, since only when one is back is it known what it has left.
 func (p *Purse) open(e *Experiment, a *attempt, size *batchSize) (Wait, error) {
-	if p == nil || e.budget().USD == 0 {
+	if p == nil {
+		return Wait{}, nil
+	}
+	if e.budget().USD == 0 {
+		p.announce(e)
 		return Wait{}, nil
 	}
 	if p.holder != "" && p.holder != a.Key {
@@ -43,10 +47,14 @@ func (p *Purse) open(e *Experiment, a *attempt, size *batchSize) (Wait, error) {
 		return Wait{}, errPurseEmpty
 	}
 	size.most = int(min(float64(size.most), pairs))
+	p.announce(e)
+	return Wait{}, nil
+}
+
+func (p *Purse) announce(e *Experiment) {
 	if p.Opening != nil && e.Purpose != ledger.ForAdvice {
 		p.Opening(e)
 	}
-	return Wait{}, nil
 }
 
 // lend returns as many of the dollars wanted as there are.

@@ -8,6 +8,7 @@ import (
 	"ork/app/git"
 	"ork/checks/critic"
 	"ork/checks/scope"
+	"ork/recipes"
 	"ork/recipes/config"
 	"ork/recipes/tree"
 )
@@ -137,7 +138,9 @@ func (a *agenda) applyRules(diff critic.Diff) ([]critic.Finding, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.Train = append(c.Train, set.Train...)
+		if !recipes.Specifies(goal) {
+			c.Train = append(c.Train, set.Train...)
+		}
 		for _, goal := range goal.Graded() {
 			c.Hidden = append(c.Hidden, goal.Cases.All, goal.Cases.Train, goal.Cases.Heldout, goal.Cases.Reserve)
 			// Cases may lie among the verifier's files, and their names are not to be guessed at.

@@ -14,6 +14,7 @@ import (
 	"ork/app/review"
 	"ork/checks/gate"
 	"ork/checks/report"
+	"ork/recipes"
 )
 
 // spendFlags are those of a command that estimates before it spends.
@@ -51,7 +52,7 @@ func (f spendFlags) basis(ctx context.Context, cl *clone, e *measure.Experiment)
 }
 
 // watchSpending holds all of a change's trials to --usd, and has each goal's
-// estimate shown before the first of them that may call a model.
+// estimate shown before the first of them that may call a model, or that has a time budget.
 func (cl *clone) watchSpending(ctx context.Context, change review.Change, flags spendFlags) error {
 	experiments, _, err := cl.Reviewer.Planned(ctx, change)
 	if err != nil {
@@ -65,7 +66,7 @@ func (cl *clone) watchSpending(ctx context.Context, change review.Change, flags 
 		}
 	}}
 	for _, e := range experiments {
-		if e.Purse = purse; e.Goal.AttemptUSD() == 0 {
+		if e.Purse = purse; e.Goal.AttemptUSD() == 0 && recipes.TrialTime(e.Goal) == 0 {
 			continue
 		}
 		e.USD = max(flags.usd, e.Goal.AttemptUSD()) // a lower cap only interrupts the attempt

@@ -20,11 +20,12 @@ func (r Recipes) names() []string { return slices.Sorted(maps.Keys(r)) }
 
 // Form is a goal whose own keys have been read, for its recipe to fill in.
 type Form struct {
-	Goal   *Goal
-	p      *parser
-	with   field
-	at     map[string]int
-	shared []Setting // of the suite, if this is a part
+	Goal    *Goal
+	p       *parser
+	with    field
+	metrics field // as the file has them
+	at      map[string]int
+	shared  []Setting // of the suite, if this is a part
 }
 
 // With returns the entries of the goal's `with`, and refuses any key that is not

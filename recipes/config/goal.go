@@ -42,7 +42,8 @@ func (p *parser) goal(f field) Goal {
 	}
 	if fill := p.recipes[g.Recipe]; fill != nil {
 		with, _ := find(f.Value, "with")
-		fill(Form{Goal: &g, p: p, with: with, at: at})
+		metrics, _ := find(f.Value, "metrics")
+		fill(Form{Goal: &g, p: p, with: with, metrics: metrics, at: at})
 	}
 	for _, e := range p.undirected {
 		p.refuseUndirected(e, p.measured)

@@ -37,6 +37,7 @@ const (
 	Duration
 	Model
 	Fraction
+	Number
 )
 
 // OutlineOf returns the outline of a whole config, but for what is in `with`.

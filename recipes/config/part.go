@@ -106,7 +106,7 @@ func (f Form) part(e field, recipes []string, shared []Setting) Part {
 	with, _ := find(e.Value, "with")
 	with.Value = &textfile.Node{Kind: textfile.Map, Fields: slices.Clip(with.Value.Fields)}
 	if fill := p.recipes[g.Recipe]; fill != nil {
-		fill(Form{Goal: g, p: p, with: with, at: at, shared: shared})
+		fill(Form{Goal: g, p: p, with: with, metrics: f.metrics, at: at, shared: shared})
 	} else if g.Recipe == commandRecipe {
 		p.checkCommandGoal(g, written, at)
 	}

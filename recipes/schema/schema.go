@@ -149,6 +149,8 @@ func scalar(s *config.Scalar) *node {
 		return &node{Type: []string{"integer"}, Minimum: &s.Least, Maximum: &s.Most}
 	case config.Amount:
 		return &node{Type: []string{"number"}, Above: new(0), Maximum: &s.Most}
+	case config.Number:
+		return &node{Type: []string{"number"}, Minimum: new(0)}
 	case config.Size:
 		return &node{Type: []string{"string"}, Pattern: `^` + decimal + ` ?([KMGTkmgt][Ii]?[Bb]?|[Bb])$`}
 	case config.Duration:

@@ -14,7 +14,8 @@ import (
 // Env returns a box's variables: those that every box gets, then with network
 // those that say how to reach registries, then each of more in turn.
 func Env(network bool, more ...map[string]string) map[string]string {
-	env := map[string]string{"HOME": plan.HomeDir}
+	// A box may not choose its CPUs, and LLVM's and Intel's OpenMP abort if they try and fail.
+	env := map[string]string{"HOME": plan.HomeDir, "KMP_AFFINITY": "disabled"}
 	names := []string{"LANG"}
 	if network {
 		names = slices.Concat(names, registryVariables(), fileVariables())
