@@ -6,10 +6,12 @@ import (
 	"ork/recipes/command"
 	"ork/recipes/config"
 	"ork/recipes/criterion"
+	"ork/recipes/ds1000"
 	"ork/recipes/gobench"
 	"ork/recipes/harbor"
 	"ork/recipes/kernelbench"
 	"ork/recipes/plan"
+	"ork/recipes/polyglot"
 	"ork/recipes/pytestbench"
 	"ork/recipes/skills"
 	"ork/recipes/train"
@@ -58,9 +60,11 @@ func table() map[string]Recipe {
 	return withSuite(map[string]Recipe{
 		"command":      command.Recipe{},
 		"criterion":    criterion.Recipe{},
+		"ds1000":       ds1000.Recipe{},
 		"go-bench":     gobench.Recipe{},
 		"harbor":       harbor.Recipe{},
 		"kernelbench":  kernelbench.Recipe{},
+		"polyglot":     polyglot.Recipe{},
 		"pytest-bench": pytestbench.Recipe{},
 		"skills":       skills.Recipe{},
 		"train":        train.Recipe{},

@@ -20,6 +20,7 @@ import (
 	"ork/app/ledger"
 	"ork/app/measure"
 	"ork/app/queue"
+	"ork/app/sources"
 	"ork/checks/gate"
 	"ork/runner/agent/harness"
 )
@@ -43,6 +44,8 @@ type Options struct {
 	// Onboard is the most repositories that one act of installing may open pull
 	// requests in. With 0, ork opens one only on `/ork init`.
 	Onboard int
+	// Grants lists the other repositories that cases may come from.
+	Grants sources.Grants
 	// Wake has Step called for a repository soon. Drain does without.
 	Wake func(context.Context, queue.Repo) error
 	// These are as in measure.Options.
@@ -89,7 +92,7 @@ func (b *Bot) Close(ctx context.Context) error {
 		if b.opts.Fleet == nil || !b.opts.Fleet.Lasting() {
 			errs = errors.Join(errs, r.Reviewer.Suspend(ctx), r.Improver.Suspend(ctx))
 		}
-		r.mirror.Close()
+		r.close()
 	}
 	return errs
 }
@@ -125,6 +128,10 @@ func (b *Bot) mirrorDir(ref queue.Repo) string {
 	return filepath.Join(b.opts.Dir, fmt.Sprintf("%d.git", ref.ID))
 }
 
+func (b *Bot) casesDir(ref queue.Repo) string {
+	return filepath.Join(b.opts.Dir, fmt.Sprintf("%d.cases", ref.ID))
+}
+
 // unlessGone returns err, unless that says that the App has lost a repository.
 // Then it stops the work there, and keeps none of its code.
 func (b *Bot) unlessGone(ctx context.Context, ref queue.Repo, err error) error {
@@ -133,7 +140,7 @@ func (b *Bot) unlessGone(ctx context.Context, ref queue.Repo, err error) error {
 	}
 	b.opts.Log.Info().Str("repo", ref.Owner+"/"+ref.Name).Msg("no longer installed")
 	b.drop(ctx, ref.ID)
-	if err = os.RemoveAll(b.mirrorDir(ref)); b.opts.Fleet != nil {
+	if err = errors.Join(os.RemoveAll(b.mirrorDir(ref)), os.RemoveAll(b.casesDir(ref))); b.opts.Fleet != nil {
 		err = errors.Join(err, b.opts.Fleet.Purge(ctx, ref.ID))
 	}
 	return err
@@ -160,7 +167,7 @@ func (b *Bot) drop(ctx context.Context, id int64) {
 	for _, job := range r.jobs {
 		r.pool.Forget(job)
 	}
-	r.mirror.Close()
+	r.close()
 }
 
 // watch wakes a repository when a job is done.

@@ -38,6 +38,7 @@ type Setting struct {
 	Venue   report.Venue
 	Measure measure.Options
 	Harness *harness.Harness // of agents
+	Sources measure.Sources  // of cases
 	Local   bool             // as in improve.Improver
 }
 
@@ -47,8 +48,9 @@ func NewLoops(s Setting) Loops {
 	l.Measurer = measure.New(l.Ledger, s.Pool, s.Measure)
 	s.Harness = cmp.Or(s.Harness, harness.Default())
 	l.Desk = errand.New(l.Ledger, s.Pool, l.Measurer)
-	l.Team = &redteam.Team{Repo: s.Repo, Forge: s.Forge, Ledger: l.Ledger, Measurer: l.Measurer, Desk: l.Desk, Harness: s.Harness, By: s.By}
+	l.Team = &redteam.Team{Repo: s.Repo, Forge: s.Forge, Ledger: l.Ledger, Measurer: l.Measurer, Desk: l.Desk, Harness: s.Harness, Sources: s.Sources, By: s.By}
 	l.Reviewer = review.New(s.Repo, s.Forge, l.Ledger, l.Measurer, s.Pool, s.Harness, s.Venue)
+	l.Reviewer.Sources = s.Sources
 	l.Improver = &improve.Improver{
 		Repo: s.Repo, Forge: s.Forge, Ledger: l.Ledger, Pool: s.Pool, Measurer: l.Measurer, Reviewer: l.Reviewer,
 		By: s.By, Harness: s.Harness, Local: s.Local,

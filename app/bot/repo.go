@@ -17,6 +17,7 @@ import (
 	"ork/app/measure"
 	"ork/app/queue"
 	"ork/app/review"
+	"ork/app/sources"
 	"ork/checks/report"
 	"ork/recipes/config"
 )
@@ -28,12 +29,13 @@ const witnessRef = "refs/ork/witness"
 // greater cost than some calls.
 type repo struct {
 	Loops
-	keeper *improve.Keeper
-	mirror *git.Repo
-	github *github.Repo
-	pool   Pool
-	ref    queue.Repo // as of the latest call; written under Bot.mu
-	log    zerolog.Logger
+	keeper  *improve.Keeper
+	mirror  *git.Repo
+	sources *sources.Store
+	github  *github.Repo
+	pool    Pool
+	ref     queue.Repo // as of the latest call; written under Bot.mu
+	log     zerolog.Logger
 
 	trunk, tip string
 	// config is that of the commit configOf. It is nil if there is none that loads.
@@ -83,8 +85,10 @@ func (b *Bot) open(ctx context.Context, ref queue.Repo) (*repo, error) {
 			b.wake(ref)
 		}})
 	}
+	access := sources.Served{Grants: opts.Grants, Host: r.github, Repository: func() string { return r.ref.Owner + "/" + r.ref.Name }}
+	r.sources = sources.New(b.casesDir(ref), access, opts.Now)
 	r.Loops = NewLoops(Setting{
-		Repo: mirror, Forge: r.github, Pool: r.pool, By: by, Harness: opts.Harness,
+		Repo: mirror, Forge: r.github, Pool: r.pool, By: by, Harness: opts.Harness, Sources: r.sources,
 		Venue: report.Venue{
 			Again: "comment `/ork measure`", Merge: "Nothing more is needed from the gate.",
 			Waive: "A maintainer can also comment `/ork waive REASON`.",
@@ -159,7 +163,7 @@ func (r *repo) readConfig(ctx context.Context) error {
 func (r *repo) rest(ctx context.Context) error {
 	clear(r.roles)
 	r.github.Rest()
-	r.mirror.Close()
+	r.close()
 	newest := r.Ledger.Newest()
 	if newest == r.witness || newest == "" {
 		return nil
@@ -169,6 +173,12 @@ func (r *repo) rest(ctx context.Context) error {
 	}
 	r.witness = newest
 	return nil
+}
+
+// close ends the processes that read files.
+func (r *repo) close() {
+	r.mirror.Close()
+	r.sources.Close()
 }
 
 // view returns the ledger, or else what it has lost.

@@ -25,6 +25,7 @@ import (
 	"ork/app/measure"
 	"ork/app/queue"
 	"ork/app/server"
+	"ork/app/sources"
 	"ork/recipes/config"
 	"ork/runner"
 )
@@ -53,6 +54,7 @@ type world struct {
 	bot       *Bot
 	dir, api  string
 	onboard   int // as in Options
+	grants    sources.Grants
 	webhooks  http.Handler
 	delivered int
 	inbox     []queue.Event
@@ -109,7 +111,7 @@ func (w *world) restart() {
 	w.check(err)
 	w.pool.results, w.pool.pending = map[string]runner.Result{}, nil
 	w.bot = New(Options{
-		App: app, Pool: w.pool, Dir: w.dir, Log: zerolog.Nop(), Onboard: w.onboard,
+		App: app, Pool: w.pool, Dir: w.dir, Log: zerolog.Nop(), Onboard: w.onboard, Grants: w.grants,
 		Wake: func(context.Context, queue.Repo) error { return nil },
 		Now:  func() time.Time { return time.Now().Add(w.ahead) },
 	})

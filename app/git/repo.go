@@ -43,6 +43,9 @@ func Init(ctx context.Context, dir string) (*Repo, error) {
 	return r, nil
 }
 
+// At opens the bare repository that is at dir, an absolute path.
+func At(dir string) *Repo { return &Repo{dir: dir} }
+
 // Clone is the repository that a person works in.
 type Clone struct {
 	*Repo
@@ -94,6 +97,8 @@ type Cmd struct {
 	Args  []string
 	Env   []string // added to the environment
 	Stdin io.Reader
+	// AsUser keeps the user's config and credentials, for a fetch on their behalf.
+	AsUser bool
 }
 
 // Error is a run of git that exited non-zero.
@@ -115,6 +120,10 @@ func (e StateError) Error() string { return string(e) }
 // Run runs git and returns its output, less the final line end.
 func (r *Repo) Run(ctx context.Context, c Cmd) (string, error) {
 	cmd := r.command(ctx, c.Args...)
+	if c.AsUser {
+		// With no terminal, ssh fails where it would wait to ask.
+		cmd.Env, cmd.SysProcAttr = append(slices.DeleteFunc(os.Environ(), placesGit), "GIT_TERMINAL_PROMPT=0", "LC_ALL=C"), &syscall.SysProcAttr{Setsid: true}
+	}
 	cmd.Env = append(cmd.Env, c.Env...)
 	var stdout, stderr strings.Builder
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, &stdout, &stderr
@@ -167,4 +176,9 @@ func (r *Repo) command(ctx context.Context, args ...string) *exec.Cmd {
 // it trusts on the network.
 func steersGit(variable string) bool {
 	return strings.HasPrefix(variable, "GIT_") && !strings.HasPrefix(variable, "GIT_SSL_") && !strings.HasPrefix(variable, "GIT_EXEC_PATH=")
+}
+
+// placesGit reports whether a variable steers git, other than to a user's config and credentials.
+func placesGit(variable string) bool {
+	return steersGit(variable) && !slices.ContainsFunc([]string{"GIT_CONFIG_", "GIT_SSH", "GIT_ASKPASS="}, func(kept string) bool { return strings.HasPrefix(variable, kept) })
 }

@@ -74,10 +74,16 @@ func (im *Improver) newSearch(ctx context.Context, it ledger.Iteration) (*search
 	if s.rules, err = measure.LoadRules(files); err != nil {
 		return nil, err
 	}
+	if err := s.rules.Fetch(ctx, im.Reviewer.Sources); err != nil {
+		return nil, err
+	}
 	if s.goal, err = proposable(s.rules.Config, it.Goal); err != nil {
 		return nil, err
 	}
-	if _, err := s.rules.Cases(s.goal); err != nil {
+	_, err = s.rules.Cases(s.goal)
+	if g, unreachable := measure.Unreachable(it.Goal, err); unreachable {
+		return nil, fmt.Errorf("%w (%s): %w", ErrPaused, g.Reason, err)
+	} else if err != nil {
 		return nil, err
 	}
 	view, err := im.Ledger.Read(ctx)

@@ -83,7 +83,7 @@ func (r *round) measureMerge(ctx context.Context, it ledger.Iteration, purpose l
 	if review.Refused(err) {
 		return &ledger.Outcome{State: gate.Unmeasured, Reason: gate.VerifierError, Headline: "the goal's config did not load"}, nil
 	}
-	if r.await(wait); err != nil || !wait.Done() || verdict.Reason == gate.NoRunner {
+	if r.await(wait); err != nil || !wait.Done() || verdict.Reason == gate.NoRunner || verdict.Reason == gate.Unreachable {
 		return nil, err
 	}
 	delete(r.retried, c)
@@ -117,7 +117,9 @@ func (r *round) sum(ctx context.Context, record ledger.Goal) error {
 	}
 	total := *record.Summing
 	e, err := r.totalExperiment(ctx, total)
-	if err != nil && !review.Refused(err) {
+	if _, later := measure.Unreachable(r.name, err); later {
+		return nil
+	} else if err != nil && !review.Refused(err) {
 		return err
 	}
 	if e != nil {

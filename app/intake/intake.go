@@ -59,6 +59,10 @@ func (im Importer) Import(ctx context.Context, j journal.Journal, choice Choice)
 }
 
 func (im Importer) importGoal(ctx context.Context, goal *config.Goal, j journal.Journal, failures []journal.Entry) (Goal, error) {
+	if goal.Cases.Selection != nil { // a new case might be written where the gate would not read it
+		return Goal{}, &config.Error{File: config.Path, Line: goal.Line, Problem: "the cases of the goal " + goal.Name + " are picked by id, or are in another repository, so none can be added here",
+			Fix: "import them with a goal that names plain paths, in the repository that holds them"}
+	}
 	there, err := readCases(im.Root, goal.Cases)
 	if err != nil {
 		return Goal{}, err

@@ -5,6 +5,7 @@ import (
 
 	"ork/app/ledger"
 	"ork/checks/gate"
+	"ork/recipes"
 	"ork/recipes/config"
 	"ork/recipes/suite"
 )
@@ -21,7 +22,8 @@ func (e *Experiment) design(view *ledger.View) (gate.Design, error) {
 		return d, nil
 	}
 	for _, m := range e.Goal.Metrics {
-		if m.Name == score {
+		// The repository's code need not solve every case, but a case's own solution must.
+		if m.Name == score && (e.Purpose != ledger.ForSoundness || !recipes.HasReference(e.Goal)) {
 			d.Correctness = gate.Unchecked
 		}
 		if !e.claims(m) {

@@ -1,7 +1,6 @@
 package measure
 
 import (
-	"errors"
 	"slices"
 
 	"ork/recipes"
@@ -14,9 +13,10 @@ import (
 
 // Rules is the grade book of one commit: its config, verifiers and cases.
 type Rules struct {
-	Config *config.Config
-	Files  tree.Tree // the whole commit, with nothing hidden
-	cases  map[string]cases.Set
+	Config  *config.Config
+	Files   tree.Tree // the whole commit, with nothing hidden
+	cases   map[string]cases.Set
+	fetched map[config.Pin]fetched
 }
 
 // LoadRules reads the config in a commit's files.
@@ -25,24 +25,7 @@ func LoadRules(files tree.Tree) (*Rules, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Rules{Config: cfg, Files: files, cases: map[string]cases.Set{}}, nil
-}
-
-// LoadWholeRules also reads every goal's cases, so that no mistake lies in wait.
-func LoadWholeRules(files tree.Tree) (*Rules, error) {
-	rules, err := LoadRules(files)
-	if err != nil {
-		return nil, err
-	}
-	var errs error
-	for i := range rules.Config.Goals {
-		_, err := rules.Cases(&rules.Config.Goals[i])
-		errs = errors.Join(errs, err)
-	}
-	if errs != nil {
-		return nil, errs
-	}
-	return rules, nil
+	return &Rules{Config: cfg, Files: files, cases: map[string]cases.Set{}, fetched: map[config.Pin]fetched{}}, nil
 }
 
 // Patched returns the rules with changes to a verifier's files. The config stays as it is.
@@ -68,7 +51,11 @@ func (r *Rules) readCases(goal *config.Goal) (cases.Set, error) {
 	if len(goal.Parts) > 0 {
 		return suite.Cases(goal, r.Cases)
 	}
-	return recipes.Cases(r.Files, goal)
+	files, err := r.caseFiles(goal)
+	if err != nil {
+		return cases.Set{}, err
+	}
+	return recipes.Cases(files, goal)
 }
 
 // Visible returns what a candidate or a proposer may see of files.

@@ -33,7 +33,9 @@ func Regrade(old, now *Rules, goal *config.Goal) (Regraded, error) {
 	if old != nil {
 		if was, missing := old.Config.Goal(goal.Name); missing == nil {
 			r.Wholly = grading(was) != grading(goal) || old.verifierOf(was) != now.verifierOf(goal)
-			if before, err = old.Cases(was); err != nil {
+			// Old cases that can't be had count as none, or no change could mend their pin.
+			before, err = old.Cases(was)
+			if _, lost := Unreachable(was.Name, err); err != nil && !lost {
 				return r, err
 			}
 		}

@@ -110,6 +110,11 @@ func (t *Team) aim(ctx context.Context, record ledger.Redteam) (_ *run, err erro
 	if r.rules == nil {
 		return nil, unloaded
 	}
+	for _, rules := range []*measure.Rules{old, r.rules} {
+		if rules != nil && rules.Fetch(ctx, t.Sources) != nil {
+			return nil, ctx.Err()
+		}
+	}
 	if record.Goal != "" {
 		if _, err := r.rules.Config.Goal(record.Goal); err != nil {
 			return nil, err

@@ -33,6 +33,7 @@ type Team struct {
 	Measurer *measure.Measurer
 	Desk     *errand.Desk
 	Harness  *harness.Harness
+	Sources  measure.Sources
 	By       git.Identity
 
 	runs map[int]*run // saves going through finished stages again

@@ -53,10 +53,12 @@ func (r *Reviewer) ground(ctx context.Context, commit string) (ground, error) {
 		return ground{}, err
 	}
 	g := ground{files: files}
-	if g.rules, g.refusal = measure.LoadWholeRules(files); g.refusal != nil && !Refused(g.refusal) {
+	if g.rules, g.refusal = measure.FetchRules(ctx, files, r.Sources); g.refusal != nil && !Refused(g.refusal) {
 		return ground{}, g.refusal
 	}
-	r.grounds[commit] = g
+	if g.rules == nil || g.rules.Fetched() { // otherwise the next step fetches again
+		r.grounds[commit] = g
+	}
 	return g, nil
 }
 
@@ -79,7 +81,7 @@ func (r *Reviewer) plan(ctx context.Context, c Change) (*agenda, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := a.takeRules(base); err != nil {
+	if err := a.takeRules(ctx, base, r.Sources); err != nil {
 		return nil, err
 	}
 	if err := a.chooseGoal(); err != nil {
@@ -92,7 +94,7 @@ func (r *Reviewer) plan(ctx context.Context, c Change) (*agenda, error) {
 	if err := r.findRevert(ctx, a); err != nil {
 		return nil, err
 	}
-	if err := a.checkNewRules(); err != nil {
+	if err := a.checkNewRules(ctx, r.Sources); err != nil {
 		return nil, err
 	}
 	if err := r.criticize(ctx, a); err != nil || a.review.State != "" {
@@ -123,11 +125,11 @@ func (r *Reviewer) readHead(ctx context.Context, a *agenda) (conflict *git.Confl
 
 // takeRules takes the rules from the base. Only where the base has none that
 // work may a person's change bring its own, or nothing could ever mend them.
-func (a *agenda) takeRules(base ground) error {
+func (a *agenda) takeRules(ctx context.Context, base ground, sources measure.Sources) error {
 	if a.rules = base.rules; base.refusal == nil || a.Aim != gate.Guard {
 		return base.refusal
 	}
-	own, err := measure.LoadWholeRules(a.head.Files)
+	own, err := a.headRules(ctx, sources)
 	if err == nil {
 		a.rules, a.borrowed = own, true
 		a.review.Notes = append(a.review.Notes, "The base has no working config, so this change is judged under its own.")
@@ -137,6 +139,20 @@ func (a *agenda) takeRules(base ground) error {
 		return err
 	}
 	return base.refusal
+}
+
+// headRules reads the head's rules. A stranger's fetch nothing until a writer has asked,
+// since even a mistake in them would be answered with names from a private repository.
+func (a *agenda) headRules(ctx context.Context, sources measure.Sources) (*measure.Rules, error) {
+	if a.unknown() {
+		sources = nil
+	}
+	return measure.FetchRules(ctx, a.head.Files, sources)
+}
+
+// unknown reports whether the change comes from someone whom the base's rules do not trust.
+func (a *agenda) unknown() bool {
+	return a.stranger != "" && (a.rules == nil || a.borrowed || !a.rules.Config.Trusts(a.stranger))
 }
 
 // chooseGoal settles the aim, and which goal a proposal is for.
@@ -174,12 +190,12 @@ func (a *agenda) chooseGoal() error {
 
 // checkNewRules makes sure that the change leaves rules that load. Even a change
 // to code alone may not, if it rewrites a line that a knob matches.
-func (a *agenda) checkNewRules() (err error) {
-	touches, load := scope.TouchesRules(a.rules.Config, a.changes), measure.LoadRules
+func (a *agenda) checkNewRules(ctx context.Context, sources measure.Sources) (err error) {
+	touches, load := scope.TouchesRules(a.rules.Config, a.changes), a.rules.After
 	if a.regrades() && a.proposal() {
 		return nil // it is out of scope
 	} else if a.regrades() {
-		load = measure.LoadWholeRules
+		load = func(tree.Tree) (*measure.Rules, error) { return a.headRules(ctx, sources) }
 	}
 	switch a.newRules, err = load(a.head.Files); {
 	case errors.Is(err, config.ErrMissing):

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"ork/app/git"
+	"ork/app/measure"
 	"ork/checks/critic"
 	"ork/checks/scope"
 	"ork/recipes"
@@ -135,7 +136,7 @@ func (a *agenda) applyRules(diff critic.Diff) ([]critic.Finding, error) {
 	}}
 	for _, goal := range goals {
 		set, err := a.rules.Cases(goal)
-		if err != nil {
+		if _, unreachable := measure.Unreachable(goal.Name, err); err != nil && !unreachable { // which the gate reports
 			return nil, err
 		}
 		if !recipes.Specifies(goal) {

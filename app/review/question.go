@@ -73,7 +73,7 @@ func (a *agenda) withheld(goal string) (_ report.Goal, withheld bool) {
 		g.Running = true
 	case a.dear:
 		g.Notes = []string{"Checking these cases takes a long time or calls a model, so ork waits to be asked."}
-	case a.stranger != "" && (a.borrowed || !a.rules.Config.Trusts(a.stranger)):
+	case a.unknown():
 		g.Notes = []string{"This comes from a fork, or from someone without write access. Read it before you ask: its `setup` runs with the network."}
 	default:
 		return g, false
@@ -125,6 +125,10 @@ func (a *agenda) settleGoal(goal *config.Goal, aim gate.Aim) (report.Goal, error
 		return g, nil
 	}
 
+	_, err := a.rules.Cases(goal)
+	if g, unreachable := measure.Unreachable(goal.Name, err); unreachable {
+		return g, nil
+	}
 	lacking, err := scope.Unsupported(goal, a.head.Files)
 	if err != nil || len(lacking) == 0 {
 		return report.Goal{}, err

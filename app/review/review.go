@@ -27,6 +27,8 @@ type Reviewer struct {
 	pool     measure.Pool     // for the critic's agent
 	harness  *harness.Harness // likewise
 	venue    report.Venue
+	// Sources, if set before first use, fetches cases from other repositories.
+	Sources measure.Sources
 
 	// These save planning again at each step. A change keeps its agenda, which
 	// holds whole trees, only until it is judged.
@@ -128,12 +130,20 @@ func (r *Reviewer) judge(ctx context.Context, c Change) (judgement, measure.Wait
 		j.advise()
 	}
 	j.Auto = a.proposal() && len(a.questions) > 0 && a.questions[0].goal.Merge == config.Auto
+	if wait.Done() && slices.ContainsFunc(review.Goals, unreachable) { // so that the next step fetches again
+		delete(r.agendas, c)
+		return j, wait, nil
+	}
 	// A runner may join at any time, so the lack of one is not remembered.
 	if wait.Done() && !slices.ContainsFunc(review.Goals, func(g report.Goal) bool { return g.Reason == gate.NoRunner }) {
 		r.judged[c] = j
 		delete(r.agendas, c)
 	}
 	return j, wait, nil
+}
+
+func unreachable(g report.Goal) bool {
+	return g.Reason == gate.Unreachable || g.Soundness != nil && g.Soundness.Reason == gate.Unreachable
 }
 
 func (r *Reviewer) answerAll(ctx context.Context, a *agenda) (report.Review, measure.Wait, error) {

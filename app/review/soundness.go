@@ -35,7 +35,12 @@ func (a *agenda) askSoundness() error {
 			continue
 		}
 		regraded, err := measure.Regrade(old, a.newRules, goal)
-		if err != nil {
+		if g, unreachable := measure.Unreachable(goal.Name, err); unreachable {
+			if why, withheld := a.withheld(goal.Name); withheld {
+				g = why
+			}
+			a.questionOf(goal).regrading = &regrading{withheld: g}
+		} else if err != nil {
 			return err
 		}
 		if len(regraded.Changed) > 0 {

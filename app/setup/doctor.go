@@ -48,7 +48,8 @@ type Subject struct {
 	NoClone error  // why Clone is nil
 	Repo    string // owner/name; by default, the clone's origin
 	Runner  Runner
-	Goal    string // the only one to try, if set
+	Sources measure.Sources // of cases
+	Goal    string          // the only one to try, if set
 	// Time and USD bound all trials together. With no USD, no model is called.
 	Time     time.Duration
 	USD      float64

@@ -74,7 +74,7 @@ func (e *exam) readCommitted(ctx context.Context) (branch, tip string, err error
 	}
 	files, err := e.Clone.Files(ctx, tip)
 	if err == nil {
-		e.rules, err = measure.LoadWholeRules(files)
+		e.rules, err = measure.FetchRules(ctx, files, e.Sources)
 	}
 	return branch, tip, err
 }
@@ -103,7 +103,7 @@ func (e *exam) readDraft(ctx context.Context, tip string) (*measure.Rules, error
 	if err != nil {
 		return nil, err
 	}
-	return measure.LoadWholeRules(starter.WithConfig(files, text))
+	return measure.FetchRules(ctx, starter.WithConfig(files, text), e.Sources)
 }
 
 func readWorking(top string) ([]byte, error) {

@@ -38,6 +38,7 @@ const (
 	Conflict    Reason = "conflict"
 	BuildFailed Reason = "build_failed"
 	NoRunner    Reason = "no_runner"
+	Unreachable Reason = "unreachable" // cases in another repository could not be fetched
 	NotAsked    Reason = "not_asked"
 	Waived      Reason = "waived"
 	ExactRevert Reason = "exact_revert"

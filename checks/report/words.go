@@ -69,6 +69,7 @@ func headline(reason gate.Reason) string {
 		gate.Conflict:         "the head does not merge into the base",
 		gate.BuildFailed:      "the head does not build",
 		gate.NoRunner:         "no runner could measure this",
+		gate.Unreachable:      "the cases could not be fetched",
 		gate.NotAsked:         "nobody has asked for this to be measured",
 		gate.Waived:           "a maintainer has waived the gate",
 		gate.ExactRevert:      "this exactly reverts an iteration",
@@ -151,7 +152,7 @@ func (g Goal) remedy(v Venue) string {
 		return "Give held-out cases an assertion that a program can check, such as `contains`, or approve their drafts by renaming `draft` to `assert`."
 	case gate.NotDeterministic:
 		return "Remove `deterministic` from the metric, or " + v.Again + ": ork treats it as noisy from now on."
-	case gate.BaseBroken, gate.VerifierError, gate.NoRunner:
+	case gate.BaseBroken, gate.VerifierError, gate.NoRunner, gate.Unreachable:
 		return "Mend the cause shown here, then " + v.Again + "."
 	case gate.Flaky:
 		return "Make the listed cases reliable on the base, or list `score` as a guarded metric."

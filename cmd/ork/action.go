@@ -40,6 +40,7 @@ Beside the runner's own variables, it reads:
   ORK_PRIVATE_KEY       its private key, or
   ORK_PRIVATE_KEY_FILE  the file that holds the key
   GITHUB_TOKEN          with no App: the workflow's token, to post statuses
+  ORK_CASE_SOURCES      other repositories that cases may come from (default: none)
   ORK_CACHE_DIR         where to keep builds between runs (default: nowhere)`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return c.action(cmd.Context(), limit) },
@@ -93,6 +94,10 @@ func (c *call) drain(ctx context.Context, job workflowJob, log zerolog.Logger) (
 	if err != nil {
 		return err
 	}
+	grants, err := readGrants()
+	if err != nil {
+		return err
+	}
 	// The mirror holds the hidden cases, and a self-hosted runner may serve others next.
 	dir, err := os.MkdirTemp(job.temp, "ork-")
 	if err != nil {
@@ -114,7 +119,7 @@ func (c *call) drain(ctx context.Context, job workflowJob, log zerolog.Logger) (
 	_, err = machine.Machine(ctx, runner.Needs{})
 	warnOf(log, err, "goals that name no image will be unmeasured")
 
-	b := bot.New(bot.Options{App: job.app, Pool: pool, Dir: filepath.Join(dir, "repos"), Log: log, Harness: harness})
+	b := bot.New(bot.Options{App: job.app, Pool: pool, Dir: filepath.Join(dir, "repos"), Log: log, Harness: harness, Grants: grants})
 	defer func() {
 		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), actionGrace)
 		defer cancel()

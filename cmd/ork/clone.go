@@ -14,6 +14,7 @@ import (
 	"ork/app/ledger"
 	"ork/app/measure"
 	"ork/app/review"
+	"ork/app/sources"
 	"ork/checks/report"
 	"ork/runner"
 )
@@ -27,6 +28,20 @@ func cacheDir() (string, error) {
 		return "", refuse("there is no folder for ork's cache (%w); set ORK_CACHE_DIR", err)
 	}
 	return filepath.Join(dir, "ork"), nil
+}
+
+// userSources fetches cases for a clone. Where there is no cache folder, only a command
+// that needs one may fail.
+func userSources(clone *git.Clone) (*sources.Store, error) {
+	grants, err := readGrants()
+	if err != nil {
+		return nil, err
+	}
+	dir, _ := cacheDir()
+	if dir != "" {
+		dir = filepath.Join(dir, "cases")
+	}
+	return sources.New(dir, sources.User{Clone: clone.Repo, Grants: grants}, time.Now), nil
 }
 
 // clone is the repository that a command was run in, with ork's loops on it.
@@ -79,8 +94,13 @@ func (c *call) withClone(ctx context.Context, runs bool, do func(*clone) error) 
 		cl.pool = runner.NewPool(cl.runner, nil)
 		defer func() { err = errors.Join(err, cl.pool.Close(), cl.runner.Close()) }()
 	}
+	store, err := userSources(repo)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
 	cl.Loops = bot.NewLoops(bot.Setting{
-		Repo: repo.Repo, Forge: cl.forge, Pool: cl.pool, By: by, Local: true, Harness: harness,
+		Repo: repo.Repo, Forge: cl.forge, Pool: cl.pool, By: by, Local: true, Harness: harness, Sources: store,
 		Venue:   report.Venue{Again: "run this command again", Merge: "Merge it.", Guard: "If the change is not meant as a gain, use --claim guard."},
 		Measure: measure.Options{Batch: 2 * time.Second, Draw: c.draw},
 	})

@@ -55,7 +55,12 @@ func (c *call) doctor(ctx context.Context, subject setup.Subject) (err error) {
 	var hide []string
 	if subject.Clone, subject.NoClone = git.Discover(ctx, c.dir); subject.Clone != nil {
 		defer subject.Clone.Close()
-		hide = subject.Clone.Folders
+		store, err := userSources(subject.Clone)
+		if err != nil {
+			return err
+		}
+		defer store.Close()
+		hide, subject.Sources = subject.Clone.Folders, store
 	}
 	if key := os.Getenv("ORK_PRIVATE_KEY_FILE"); key != "" {
 		if key, err = filepath.Abs(key); err != nil {

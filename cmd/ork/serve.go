@@ -47,6 +47,7 @@ these variables:
   ORK_PRIVATE_KEY_FILE  the file with its private key
   ORK_WEBHOOK_SECRET    the secret that signs its webhooks
   ORK_OWNERS            the users and organisations to serve, with commas between
+  ORK_CASE_SOURCES      other repositories that cases may come from (default: none)
   ORK_GITHUB_URL        the API's root (default https://api.github.com)
   ORK_DATABASE_URL      postgres://..., which replicas can share (default: SQLite under --data)
   ORK_ONBOARDING        the most repositories to offer a first config to at once, or off (default 10)
@@ -148,7 +149,7 @@ func (s *service) open(ctx context.Context, pools []fleet.Pool, registry *promet
 
 	verdicts := prometheus.NewCounterVec(prometheus.CounterOpts{Name: "ork_verdicts_total", Help: "Verdicts written to ledgers."}, []string{"purpose", "state", "reason"})
 	s.bot = bot.New(bot.Options{
-		App: s.app, Fleet: s.fleet, Dir: filepath.Join(s.data, "repos"), Log: s.log, Harness: s.harness, Onboard: s.onboard,
+		App: s.app, Fleet: s.fleet, Dir: filepath.Join(s.data, "repos"), Log: s.log, Harness: s.harness, Onboard: s.onboard, Grants: s.grants,
 		Wake: func(ctx context.Context, r queue.Repo) error { return s.queue.Wake(ctx, r) },
 		Concluded: func(p ledger.Purpose, v gate.Verdict) {
 			verdicts.WithLabelValues(string(p), string(v.State), string(v.Reason)).Inc()

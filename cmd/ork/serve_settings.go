@@ -14,6 +14,7 @@ import (
 	"ork/app/fleet"
 	"ork/app/forge/github"
 	"ork/app/review"
+	"ork/app/sources"
 )
 
 // appSettings is the App's part of the environment.
@@ -22,6 +23,7 @@ type appSettings struct {
 	secret, keyFile string
 	owners          []string
 	onboard         int
+	grants          sources.Grants
 }
 
 func readAppSettings() (s appSettings, err error) {
@@ -47,6 +49,9 @@ func readAppSettings() (s appSettings, err error) {
 	}
 	s.secret = os.Getenv("ORK_WEBHOOK_SECRET")
 	s.owners = strings.Fields(strings.ReplaceAll(os.Getenv("ORK_OWNERS"), ",", " "))
+	if s.grants, err = readGrants(); err != nil {
+		return s, err
+	}
 	if s.app, err = github.NewApp(github.Options{AppID: id, PrivateKey: key, URL: os.Getenv("ORK_GITHUB_URL")}); err != nil {
 		return s, review.Refuse(err)
 	}
@@ -85,4 +90,12 @@ func openDatabase(ctx context.Context, data string) (*database.DB, error) {
 		return nil, review.Refuse(err)
 	}
 	return db, err
+}
+
+func readGrants() (sources.Grants, error) {
+	grants, err := sources.ParseGrants(os.Getenv(sources.Variable))
+	if err != nil {
+		return nil, review.Refuse(err)
+	}
+	return grants, nil
 }

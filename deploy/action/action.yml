@@ -23,6 +23,9 @@ inputs:
   grants:
     description: What Harbor tasks may ask of Docker on this runner, such as internet, with commas between.
     default: ""
+  case-sources:
+    description: The URLs of other repositories that cases may come from, with commas between.
+    default: ""
   anthropic-api-key:
     description: A key for Anthropic's models, from a secret. No sandbox sees it.
     default: ""
@@ -68,6 +71,7 @@ runs:
         GITHUB_TOKEN: ${{ inputs.token }}
         ORK_APP_ID: ${{ inputs.app-id }}
         ORK_PRIVATE_KEY: ${{ inputs.private-key }}
+        ORK_CASE_SOURCES: ${{ inputs.case-sources }}
         ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key || env.ANTHROPIC_API_KEY }}
         OPENAI_API_KEY: ${{ inputs.openai-api-key || env.OPENAI_API_KEY }}
       run: exec bash "$GITHUB_ACTION_PATH/run.sh" action --time-limit="$TIME_LIMIT"

@@ -23,6 +23,7 @@ services:
       ORK_WEBHOOK_SECRET: ${ORK_WEBHOOK_SECRET:?ork setup writes it to ork.env}
       ORK_GITHUB_URL: ${ORK_GITHUB_URL:-}
       ORK_ONBOARDING: ${ORK_ONBOARDING:-}
+      ORK_CASE_SOURCES: ${ORK_CASE_SOURCES:-}
       ORK_PRIVATE_KEY_FILE: /run/secrets/app.pem
       ORK_RUNNER_TOKEN: &token ${ORK_RUNNER_TOKEN:?put the output of openssl rand -hex 32 in the env file}
       ORK_DATABASE_URL: postgres://ork@database/ork?sslmode=disable

@@ -110,10 +110,12 @@ func (l *loader) readAll() error {
 		if path == "" || l.full {
 			continue
 		}
+		l.picking.key = [...]string{train: "train", heldout: "heldout", reserve: "reserve", byHash: "cases"}[to]
 		if err := l.read(path, split(to)); err != nil {
 			return err
 		}
 	}
+	l.checkPatterns()
 	return cmp.Or(l.failure, l.checkApart())
 }
 
@@ -148,6 +150,7 @@ type loader struct {
 	seen     int  // cases, with those refused
 	full     bool // a limit was reached, so reading has stopped
 	mistakes textfile.Mistakes
+	picking  picking
 }
 
 func (l *loader) refuse(at place, problem, fix string) {
@@ -184,6 +187,9 @@ func (l *loader) room(at place) bool {
 
 // add checks what a case needs in either form, and keeps it. Only a row has cells.
 func (l *loader) add(at place, rawID string, files tree.Tree, cells []cell, to split) {
+	if !l.wants(rawID) {
+		return
+	}
 	e, ok := l.entry(at, rawID, files, to)
 	if !ok {
 		return

@@ -21,12 +21,18 @@ type Found struct {
 	to     split
 }
 
+// Wants reports whether the goal picks the case with this id. Add asks too, so a Finder
+// need ask only to spare itself reading a case, or refusing one that is left out.
+func (f *Found) Wants(id string) bool { return f.loader.wants(id) }
+
 // Add keeps the case that is written at a line of a file, or in a folder, with line 0.
 // What a candidate may see of it must be its `input`. Cases with the same family, if
 // that is set, fall in the same split. Add reports whether there is room for more.
 func (f *Found) Add(file string, line int, c Case, family string) bool {
 	l, at, to := f.loader, place{file, line}, f.to
-	if !l.room(at) {
+	if !l.wants(c.ID) {
+		return true
+	} else if !l.room(at) {
 		return false
 	}
 	if family != "" && to == byHash {

@@ -53,7 +53,7 @@ func (l *loader) addFolder(at place, name string, files tree.Tree, to split) {
 	if !hasInput && (name[0] == '.' || strings.HasPrefix(name, "__")) {
 		return // left by a tool: .ipynb_checkpoints, __pycache__
 	}
-	if !l.room(at) {
+	if !l.room(at) || !l.wants(name) {
 		return
 	}
 	if hasInput {

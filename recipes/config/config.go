@@ -136,19 +136,6 @@ func (g *Goal) Prized() (Metric, bool) {
 	return g.Metrics[i], true
 }
 
-// Cases says where a goal's cases are: one path in All for ork to split, or a
-// path for each split, or nothing.
-type Cases struct {
-	All                     string
-	Train, Heldout, Reserve string
-	// Awaited says that All is a recipe's default, where there may be nothing yet.
-	Awaited bool `json:",omitempty"`
-}
-
-func (c Cases) hold(path string) bool {
-	return within(path, c.All) || within(path, c.Train) || within(path, c.Heldout) || within(path, c.Reserve)
-}
-
 // Compare says what a case with no verifier and no answer is held to.
 type Compare string
 

@@ -124,57 +124,6 @@ func (p *parser) checkCommandGoal(g *Goal, n *textfile.Node, at map[string]int) 
 	}
 }
 
-// split is one of the paths in Cases, with the key that gives it.
-type split struct{ key, path string }
-
-func (c Cases) splits() []split {
-	var given []split
-	for _, s := range []split{{"cases", c.All}, {"train", c.Train}, {"heldout", c.Heldout}, {"reserve", c.Reserve}} {
-		if s.path != "" {
-			given = append(given, s)
-		}
-	}
-	return given
-}
-
-func overlap(a, b string) bool { return within(a, b) || within(b, a) }
-
-func (p *parser) cases(f field, at map[string]int) Cases {
-	const example = "{train: eval/train, heldout: eval/heldout}"
-	if list := items(f); len(list) == 1 && list[0].Value.Kind == textfile.Scalar {
-		return Cases{All: p.casePath(list[0])}
-	}
-	if f.Value.Kind != textfile.Map {
-		p.wrong(f, "one path, or a path for each split", example)
-		return Cases{}
-	}
-	var c Cases
-	paths := map[string]*string{"train": &c.Train, "heldout": &c.Heldout, "reserve": &c.Reserve}
-	for _, e := range p.keys(f, example, "train", "heldout", "reserve") {
-		path := p.casePath(e)
-		for _, other := range c.splits() {
-			if overlap(path, other.path) {
-				p.refuse(e.Line, fmt.Sprintf("`%s` (%s) overlaps `%s` (%s), which puts a case in two splits", e.Key, path, other.key, other.path),
-					"give each split a path of its own, or write `cases: PATH` for ork to split one list")
-			}
-		}
-		*paths[e.Key], at[e.Key] = path, e.Line
-	}
-	if !misspelled(f.Value, "heldout") {
-		p.refuse(f.Line, "`cases` has no `heldout`, which is what the gate measures", "add it, or write `cases: PATH` for ork to split one list")
-	}
-	return c
-}
-
-func (p *parser) casePath(f field) string {
-	path := p.path(f, "eval/cases")
-	if path == "." || strings.ContainsAny(path, "*?") {
-		p.wrong(f, "the path of one table or one folder of cases", "eval/cases")
-		return ""
-	}
-	return path
-}
-
 // checkLeaks refuses a goal that shows its proposer the cases on which another
 // goal's gains are judged.
 func (p *parser) checkLeaks(c *Config) {
@@ -186,13 +135,9 @@ func (p *parser) checkLeaks(c *Config) {
 	}
 	for _, shows := range improving {
 		for _, hides := range improving {
-			for _, s := range hides.Cases.splits() {
-				// One list is split the same way for every goal.
-				leaks := overlap(s.path, shows.Cases.Train) || s.key != "cases" && overlap(s.path, shows.Cases.All)
-				if shows != hides && s.key != "train" && leaks {
-					p.refuse(p.lines[hides.Name][s.key], fmt.Sprintf("the goal %q holds out cases in %s that the goal %q trains on", hides.Name, s.path, shows.Name),
-						"give both goals the same `cases`, or paths that do not overlap")
-				}
+			if s, leaks := leak(shows.Cases, hides.Cases); leaks && shows != hides {
+				p.refuse(p.lines[hides.Name][s.key], fmt.Sprintf("the goal %q holds out cases in %s that the goal %q trains on", hides.Name, s.path, shows.Name),
+					"give both goals the same `cases`, or paths that do not overlap")
 			}
 		}
 	}

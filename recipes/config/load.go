@@ -98,7 +98,7 @@ func (c *checker) goal(g *Goal) error {
 		}
 	}
 	for _, s := range g.Cases.splits() {
-		if _, ok := c.repo.Find(s.path); !ok && len(c.repo.Under(s.path)) == 0 && !g.Cases.Awaited {
+		if _, ok := c.repo.Find(s.path); !ok && s.repository == "" && len(c.repo.Under(s.path)) == 0 && !g.Cases.Awaited {
 			c.refuse(at[s.key], fmt.Sprintf("the path %q in `%s` matches no file", s.path, s.key), c.suggestPath(s.path))
 		}
 	}

@@ -66,7 +66,8 @@ func whole() *node {
 	goals.Type, goals.Fewest = []string{"object"}, 1
 	goal := goals.Patterns[anyKey]
 	goal.Type = []string{"object"}
-	goal.Properties["cases"].Required = []string{"heldout"}
+	cases := goal.Properties["cases"]
+	cases.If, cases.Then = &node{Not: &node{AllOf: []*node{lacks("train"), lacks("reserve")}}}, &node{Required: []string{"heldout"}}
 	metrics := goal.Properties["metrics"]
 	metrics.Properties = map[string]*node{}
 	for name, what := range builtInMetrics() {
@@ -84,6 +85,8 @@ func whole() *node {
 	}
 	return root
 }
+
+func lacks(key string) *node { return &node{Not: &node{Required: []string{key}}} }
 
 // rulesOf is what holds for a goal of one recipe.
 func rulesOf(all config.Recipes, recipe string) *node {

@@ -20,6 +20,8 @@ func meaning(path []string) string {
 		within = path[n-3] + "." + anyName
 	} else if n > 2 && path[n-3] == "agents" || n > 1 && path[n-2] == "proposer" {
 		within = "agent"
+	} else if n > 2 && path[n-3] == "cases" { // a split has the keys that `cases` has
+		within = "cases"
 	} else if n > 1 {
 		within = path[n-2]
 	}
@@ -62,6 +64,11 @@ func words() map[string]map[string]string {
 			"train":   "The cases that the proposer sees.",
 			"heldout": "The cases that only the gate runs.",
 			"reserve": "The cases that measure what has merged.",
+			"path":    "A table or a folder of cases. With `git` it is a path there, and the default is the top.",
+			"git":     "The https URL of another repository that holds the cases.",
+			"commit":  "The full id of that repository's commit.",
+			"only":    "Patterns for the ids of the cases to take. The default is all.",
+			"except":  "Patterns for the ids of cases to leave out.",
 		},
 		"metrics.*": {
 			"improve":       "A proposal must be better by more than this margin, such as 2%. true gives the default margin. Only one metric has it.",

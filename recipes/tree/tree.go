@@ -96,6 +96,15 @@ func (t Tree) Sub(dir string) Tree {
 	return sub
 }
 
+// In returns the files as they would be named inside the folder dir.
+func (t Tree) In(dir string) Tree {
+	moved := slices.Clone(t)
+	for i := range moved {
+		moved[i].Path = dir + "/" + moved[i].Path
+	}
+	return moved
+}
+
 // Filter returns the files whose path keep accepts.
 func (t Tree) Filter(keep func(path string) bool) Tree {
 	var kept Tree

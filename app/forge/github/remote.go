@@ -61,15 +61,24 @@ func (r *Repo) runRemote(ctx context.Context, h home, c remoteCmd) (string, erro
 	if err != nil {
 		return "", err
 	}
-	credential := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + token))
-	out, err := r.mirror.Run(ctx, git.Cmd{Args: c.args, Env: c.env(h.cloneURL.String(), credential), Stdin: strings.NewReader(c.stdin)})
-	if failed, ok := errors.AsType[*git.Error](err); ok {
+	out, err := runWithToken(ctx, r.mirror, c, h.cloneURL.String(), token)
+	if wantsPassword(err) {
+		r.tokens.drop(token)
+	}
+	return out, err
+}
+
+// runWithToken sends no credential if token is empty.
+func runWithToken(ctx context.Context, repo *git.Repo, c remoteCmd, url, token string) (string, error) {
+	var credential string
+	if token != "" {
+		credential = base64.StdEncoding.EncodeToString([]byte("x-access-token:" + token))
+	}
+	out, err := repo.Run(ctx, git.Cmd{Args: c.args, Env: c.env(url, credential), Stdin: strings.NewReader(c.stdin)})
+	if failed, ok := errors.AsType[*git.Error](err); ok && token != "" {
 		// Git repeats what a server or a proxy says, which may quote the request.
 		redact := strings.NewReplacer(token, "[token]", credential, "[token]").Replace
 		failed.Stdout, failed.Stderr = redact(failed.Stdout), redact(failed.Stderr)
-	}
-	if wantsPassword(err) {
-		r.tokens.drop(token)
 	}
 	return out, err
 }
@@ -89,16 +98,18 @@ func gitSays(err error, phrases ...string) bool {
 func (c remoteCmd) env(url, credential string) []string {
 	config := [][2]string{
 		{"remote." + remoteName + ".url", url},
-		{"http.extraHeader", "Authorization: Basic " + credential},
 		{"http.followRedirects", "false"}, // git would take the header along
 		// A dead connection must not hold a repository's turn for ever.
 		{"http.lowSpeedLimit", "1"},
 		{"http.lowSpeedTime", "120"},
 	}
+	if credential != "" {
+		config = append(config, [2]string{"http.extraHeader", "Authorization: Basic " + credential})
+	}
 	if c.track != "" {
 		config = append(config, [2]string{"remote." + remoteName + ".fetch", c.track})
 	}
-	env := []string{"GIT_ASKPASS=", fmt.Sprint("GIT_CONFIG_COUNT=", len(config))}
+	env := []string{"GIT_ASKPASS=", "GIT_ALLOW_PROTOCOL=http:https", fmt.Sprint("GIT_CONFIG_COUNT=", len(config))}
 	for i, c := range config {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, c[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, c[1]))
 	}

@@ -158,7 +158,7 @@ func (s *Sandbox) overlays(spec sandbox.Spec) bool { return spec.Base != "" && !
 
 // networkEtc are the settings that reaching a registry takes.
 func networkEtc() []string {
-	return []string{"/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/services", "/etc/pip.conf"}
+	return []string{"/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/services", "/etc/pip.conf", "/etc/maven"}
 }
 
 func certificates() []string {

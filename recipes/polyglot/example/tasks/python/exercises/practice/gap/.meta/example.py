@@ -1,0 +1,2 @@
+def gap(a: int, b: int) -> int:
+    return abs(a - b)

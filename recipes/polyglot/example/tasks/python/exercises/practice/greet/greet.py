@@ -1,0 +1,2 @@
+def greet(name: str) -> str:
+    raise NotImplementedError
