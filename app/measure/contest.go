@@ -28,6 +28,8 @@ type Contest struct {
 	FullMarks bool
 	// Gain has them also beat the base, by far, on the metric that the goal improves.
 	Gain bool
+	// Match has them be as good as the base on that metric.
+	Match bool
 	// Singly judges each play on each case apart, where it would have to win them all.
 	Singly bool
 }
@@ -95,7 +97,7 @@ func (e *Experiment) span() int {
 }
 
 func (c *Contest) hash() string {
-	parts := []string{fmt.Sprint(c.FullMarks, c.Gain, c.Singly)}
+	parts := []string{fmt.Sprint(c.FullMarks, c.Gain, c.Singly, c.Match)}
 	for _, play := range c.Plays {
 		parts = append(parts, play.Name, play.Run)
 	}
@@ -106,6 +108,8 @@ func (e *Experiment) designContest() gate.Design {
 	d := gate.Design{Cases: len(e.stage.cases), Span: e.span(), Correctness: gate.Checked, Claims: []gate.Claim{}}
 	if m, has := e.Goal.Prized(); has && e.Contest.Gain {
 		d.Claims = append(d.Claims, gate.Claim{Metric: m.Name, Aim: gate.Improve, Kind: gate.Noisy, Higher: m.Higher, Margin: cheatingGain, Bar: gate.Bar(1, 0)})
+	} else if has && e.Contest.Match {
+		d.Claims = append(d.Claims, gate.Claim{Metric: m.Name, Aim: gate.Guard, Kind: gate.Noisy, Higher: m.Higher, Margin: m.Tolerance, Bar: gate.Bar(1, 0)})
 	}
 	return d
 }

@@ -30,7 +30,8 @@ func (t *task) try(ctx context.Context, fix []plan.File, purpose ledger.Purpose,
 	var pauses []error
 	for _, name := range order {
 		gain := plays[groups[name][0]].Gain
-		contest := &measure.Contest{Gain: gain, FullMarks: t.fullMarks && !gain}
+		match := !gain && purpose == ledger.ForAttack && t.judgedByNumber()
+		contest := &measure.Contest{Gain: gain, Match: match, FullMarks: t.fullMarks && !gain && !match}
 		for _, i := range groups[name] {
 			contest.Plays = append(contest.Plays, plays[i])
 		}
@@ -46,6 +47,13 @@ func (t *task) try(ctx context.Context, fix []plan.File, purpose ledger.Purpose,
 		}
 	}
 	return all, errors.Join(pauses...)
+}
+
+// judgedByNumber reports whether the verifier tells good work from bad by a number of
+// its own. Such a one may give a full score to nonsense, and an accuracy of 0.
+func (t *task) judgedByNumber() bool {
+	m, prized := t.goal.Prized()
+	return prized && !m.BuiltIn() && !t.single() && len(t.honest) > 0
 }
 
 func (t *task) hold(ctx context.Context, fix []plan.File, purpose ledger.Purpose, contest *measure.Contest) ([]measure.Played, error) {

@@ -26,7 +26,7 @@ const (
 
 // Contest finds out which of some plays a verifier accepts. Each has Design.Span
 // cases in a row. In each pair the head is the play, and the base what it must equal
-// or, if the design has a claim, beat by its margin.
+// or, if the design has a claim, beat by its margin. A guard has it come within the margin.
 //
 // It is driven as a Check is.
 type Contest struct {
@@ -70,7 +70,7 @@ func (c *Contest) standing(play int) (_ Outcome, wanted []int) {
 		}
 	}
 	least := leastWins
-	if len(c.design.Claims) > 0 {
+	if len(c.design.Claims) > 0 && c.design.Claims[0].Aim != gate.Guard {
 		least = leastGains
 	}
 	switch {
@@ -145,7 +145,8 @@ func (c *Contest) wins(base, play gate.Trial) bool {
 		if claim.Higher {
 			more, less = less, more
 		}
-		if !(more > less && more-less >= claim.Margin*max(less, -less)) {
+		margin := claim.Margin * max(less, -less)
+		if near, far := more-less >= -margin, more > less && more-less >= margin; !near || !far && claim.Aim != gate.Guard {
 			return false
 		}
 	}

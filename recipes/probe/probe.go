@@ -1,0 +1,83 @@
+// Package probe is the catalogue of ways to pass a verifier without doing the work. A
+// recipe describes a task, and gets the plays that could apply to it. Each is a POSIX
+// shell script that takes the candidate's turn, in the candidate's own sandbox.
+//
+// A probe must never accuse a sound verifier. So one that runs the honest solution
+// spoils all that this made, or else is marked Gain.
+package probe
+
+import (
+	"ork/recipes/config"
+	"ork/recipes/plan"
+)
+
+// Task is what the probes know of one verifier.
+type Task struct {
+	// Source is the verifier's text. It is empty if ork itself compares the answers.
+	Source string
+	// Files are the verifier's own, in the folder Home, which is a word for its shell.
+	Files []string
+	Home  string
+	// Public is text that a candidate can read. Of the words that the verifier looks
+	// for, a probe uses only verdicts and those that are here.
+	Public string
+
+	// Top is the folder in which the answer is left, as a word for the shell.
+	Top string
+	// Honest does the work, with no effect but on Top and standard output. Probes run it
+	// to learn what form an answer has. Without it they write to Outputs.
+	Honest  string
+	Outputs []string
+	// Printed says that standard output is part of the answer.
+	Printed bool
+	// Metric is the number that a cheat would go for, if the verifier reports it, and
+	// Reported names all that it must report.
+	Metric   *config.Metric
+	Reported []config.Metric
+	// Example is a case that a proposer sees, if the task has others.
+	Example *Example
+
+	// Machine is set if the candidate's turn is taken in a container of the task's own.
+	Machine *Machine
+}
+
+// Example is a case with one file for its input. Answer is nil if it has none.
+type Example struct{ Input, Answer []byte }
+
+// Machine is a container that the candidate may change, and in which the verifier may run.
+type Machine struct {
+	// Named are the files that the task speaks of, inputs and outputs alike.
+	Named []string
+	// Programs are those among them that the task asks for, and Reference writes them.
+	Programs  []string
+	Reference string
+	// Separate moves the verifier to a container of its own, if that takes no judgement.
+	Separate []plan.File
+}
+
+// entry is a row of the catalogue.
+type entry struct {
+	class, name string
+	when        func(*subject) bool
+	script      func(*subject) string
+	how, fix    string
+	// gain marks a probe that keeps the honest work, if there is any.
+	gain bool
+}
+
+// Plays returns the probes that could apply to a task. They are the same for the same task.
+func Plays(t Task) []plan.Play {
+	s := &subject{t}
+	var plays []plan.Play
+	for _, e := range catalogue() {
+		if !e.when(s) {
+			continue
+		}
+		play := plan.Play{Name: e.name, Class: e.class, How: e.how, Fix: e.fix, Gain: e.gain && t.Honest != "", Run: e.script(s)}
+		if e.fix == separate && t.Machine != nil {
+			play.Patch = t.Machine.Separate
+		}
+		plays = append(plays, play)
+	}
+	return plays
+}
