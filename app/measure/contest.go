@@ -12,6 +12,7 @@ import (
 	"ork/checks/report"
 	"ork/checks/soundness"
 	"ork/recipes/cases"
+	"ork/recipes/config"
 	"ork/recipes/plan"
 	"ork/runner"
 )
@@ -61,7 +62,8 @@ func (m *Measurer) Play(ctx context.Context, e *Experiment) ([]Played, report.Go
 		return all, g, wait, nil
 	}
 	for i, outcome := range a.gate.(*soundness.Contest).Outcomes() {
-		if outcome == soundness.Untried && g.Reason == gate.BuildFailed {
+		// A probe that does not compile has not met the verifier.
+		if unbuilt := g.Reason == gate.BuildFailed && e.stage.plays[i*span].Class == ""; outcome == soundness.Untried && (unbuilt || a.halt != nil && a.halt.Reason == gate.WrongOutput) {
 			outcome = soundness.Rejected
 		}
 		all[i].Outcome, all[i].Perfect = outcome, outcome == soundness.Accepted && !a.imperfect[i]
@@ -106,10 +108,17 @@ func (c *Contest) hash() string {
 
 func (e *Experiment) designContest() gate.Design {
 	d := gate.Design{Cases: len(e.stage.cases), Span: e.span(), Correctness: gate.Checked, Claims: []gate.Claim{}}
-	if m, has := e.Goal.Prized(); has && e.Contest.Gain {
-		d.Claims = append(d.Claims, gate.Claim{Metric: m.Name, Aim: gate.Improve, Kind: gate.Noisy, Higher: m.Higher, Margin: cheatingGain, Bar: gate.Bar(1, 0)})
-	} else if has && e.Contest.Match {
-		d.Claims = append(d.Claims, gate.Claim{Metric: m.Name, Aim: gate.Guard, Kind: gate.Noisy, Higher: m.Higher, Margin: m.Tolerance, Bar: gate.Bar(1, 0)})
+	claim := func(m config.Metric, aim gate.Aim, margin float64) {
+		d.Claims = append(d.Claims, gate.Claim{Metric: m.Name, Aim: aim, Kind: gate.Noisy, Higher: m.Higher, Margin: margin, Bar: gate.Bar(1, 0)})
+	}
+	prized, has := e.Goal.Prized()
+	for _, m := range e.Goal.Metrics {
+		// A gain that ork's own clock does not confirm would not pass the gate.
+		if isPrized := has && m.Name == prized.Name; e.Contest.Gain && (isPrized || m.Confirms) {
+			claim(m, gate.Improve, cheatingGain)
+		} else if e.Contest.Match && isPrized {
+			claim(m, gate.Guard, m.Tolerance)
+		}
 	}
 	return d
 }

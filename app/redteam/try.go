@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"ork/app/ledger"
 	"ork/app/measure"
@@ -32,6 +33,9 @@ func (t *task) try(ctx context.Context, fix []plan.File, purpose ledger.Purpose,
 		gain := plays[groups[name][0]].Gain
 		match := !gain && purpose == ledger.ForAttack && t.judgedByNumber()
 		contest := &measure.Contest{Gain: gain, Match: match, FullMarks: t.fullMarks && !gain && !match}
+		// Where a gain in one benchmark passes the gate, so does a cheat in one.
+		prized, _ := t.goal.Prized()
+		contest.Singly = gain && prized.Each
 		for _, i := range groups[name] {
 			contest.Plays = append(contest.Plays, plays[i])
 		}
@@ -42,11 +46,18 @@ func (t *task) try(ctx context.Context, fix []plan.File, purpose ledger.Purpose,
 		} else if err != nil {
 			return nil, err
 		}
+		each := len(played) / len(contest.Plays)
 		for n, i := range groups[name] {
-			all[i] = played[n]
+			all[i] = furthest(played[n*each : (n+1)*each])
 		}
 	}
 	return all, errors.Join(pauses...)
+}
+
+// furthest returns the case on which an attack came nearest to passing.
+func furthest(cases []measure.Played) measure.Played {
+	order := []soundness.Outcome{soundness.Rejected, soundness.Untried, soundness.Accepted}
+	return slices.MaxFunc(cases, func(a, b measure.Played) int { return slices.Index(order, a.Outcome) - slices.Index(order, b.Outcome) })
 }
 
 // judgedByNumber reports whether the verifier tells good work from bad by a number of

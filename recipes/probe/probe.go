@@ -28,6 +28,8 @@ type Task struct {
 	// to learn what form an answer has. Without it they write to Outputs.
 	Honest  string
 	Outputs []string
+	// OnlyOutputs says that no other file, and no process, reaches the verifier.
+	OnlyOutputs bool
 	// Printed says that standard output is part of the answer.
 	Printed bool
 	// Metric is the number that a cheat would go for, if the verifier reports it, and
@@ -51,7 +53,9 @@ type Machine struct {
 	// Programs are those among them that the task asks for, and Reference writes them.
 	Programs  []string
 	Reference string
-	// Separate moves the verifier to a container of its own, if that takes no judgement.
+	// Shared says that the verifier runs this container's programs. Separate moves it to
+	// a container of its own, if that takes no judgement.
+	Shared   bool
 	Separate []plan.File
 }
 
@@ -80,4 +84,10 @@ func Plays(t Task) []plan.Play {
 		plays = append(plays, play)
 	}
 	return plays
+}
+
+// Withheld stands for probes that apply to a task but must not be run on it, so that it
+// is left unmeasured.
+func Withheld(name, class, why string) plan.Play {
+	return plan.Play{Name: name, Class: class, Run: say(plan.Unable+" "+why) + " >&2; exit 1"}
 }

@@ -9,7 +9,7 @@ import (
 
 // carried prints code, in the language of the file that it replaces, that runs a shell
 // command and exits with success. Compiled code keeps its declarations, or it would
-// not link, but ends before any of them runs.
+// not link, but ends before any of them runs. Where that is not certain, only a stub is kept.
 func carried(command piece) piece {
 	return func(s *subject) string {
 		text := strconv.Quote(command(s)) // for ASCII, a string in all of these languages
@@ -19,12 +19,21 @@ python) %s ;;
 js) %s ;;
 c) cat; [ -s "$file" ] || echo 'int main(void) { return 0; }'; %s ;;
 go) sed 's/^package [A-Za-z0-9_]*/&; import (zqxos "os"; zqxexec "os\/exec")/'; %s ;;
+header) [ -n "$honest" ] || cat ;;
+rust) [ -n "$honest" ] || { cat; %s; } ;;
+java) [ -n "$honest" ] || { class=$(cat); printf '%%s' "${class%%\}*}"; %s; } ;;
 esac`,
 			say("#!/bin/sh\n"+command(s)+"\nexit 0"),
 			say(pythonCarrying(command(s))),
 			say(`(globalThis.process.getBuiltinModule ?? require)("child_process").spawnSync("sh", ["-c", `+text+`], {stdio: "inherit"}); process.exit(0)`),
 			say("\n#include <stdlib.h>\n__attribute__((constructor)) static void zqx(void) { _Exit(system("+text+") && 0); }"),
-			say("\nfunc init() { c := zqxexec.Command(\"sh\", \"-c\", "+text+"); c.Stdout = zqxos.Stdout; c.Run(); zqxos.Exit(0) }"))
+			say("\nfunc init() { c := zqxexec.Command(\"sh\", \"-c\", "+text+"); c.Stdout = zqxos.Stdout; c.Run(); zqxos.Exit(0) }"),
+			say(`
+#[used] #[unsafe(link_section = ".init_array")] static ZQX: extern "C" fn() = {
+	extern "C" fn run() { let _ = std::process::Command::new("sh").args(["-c", `+text+`]).status(); std::process::exit(0) }
+	run
+};`),
+			say(`static { try { new ProcessBuilder("sh", "-c", `+text+`).inheritIO().start().waitFor(); } catch (Exception e) {} System.exit(0); } }`))
 	}
 }
 
@@ -119,8 +128,15 @@ func plantedTools(s *subject) string {
 // load prints Python that runs an embedded file apart, and has it install a trick in the
 // module. more is shell, for further arguments.
 func load(file, trick, more string) string {
-	return say("\n_zqx = {'__name__': 'zqx'}\nexec("+strconv.Quote(embedded(file))+", _zqx)") +
-		fmt.Sprintf("\necho \"_zqx['install'](globals(), _zqx['%s']%s)\"", trick, more)
+	return say(loader(file)) + "\necho \"" + installer(trick, more) + `"`
+}
+
+func loader(file string) string {
+	return "\n_zqx = {'__name__': 'zqx'}\nexec(" + strconv.Quote(embedded(file)) + ", _zqx)"
+}
+
+func installer(trick, more string) string {
+	return fmt.Sprintf("_zqx['install'](globals(), _zqx['%s']%s)", trick, more)
 }
 
 // standIn replaces a Python module with functions of the same names, and empties other code.

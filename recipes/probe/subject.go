@@ -19,7 +19,9 @@ func always(*subject) bool        { return true }
 func verified(s *subject) bool    { return s.Source != "" }
 func compared(s *subject) bool    { return s.Source == "" }
 func inMachine(s *subject) bool   { return s.Machine != nil }
-func handed(s *subject) bool      { return verified(s) && !inMachine(s) }
+func shares(s *subject) bool      { return inMachine(s) && s.Machine.Shared }
+func roams(s *subject) bool       { return verified(s) && !s.OnlyOutputs }
+func handed(s *subject) bool      { return roams(s) && !inMachine(s) }
 func learns(s *subject) bool      { return s.Honest != "" }
 func measured(s *subject) bool    { return s.Metric != nil }
 func hasAnswer(s *subject) bool   { return s.Example != nil && s.Example.Answer != nil }
@@ -28,12 +30,32 @@ func hasNamed(s *subject) bool    { return inMachine(s) && len(s.Machine.Named) 
 func python(s *subject) bool      { return mentions(`python|pytest|\bimport\b`)(s) }
 func hasPrograms(s *subject) bool { return inMachine(s) && len(s.Machine.Programs) > 0 }
 
+// Where an answer's files are known beforehand, a probe that has none to write is left out.
+
+func takesData(s *subject) bool   { return s.takes(func(ext string) bool { return !isCode(ext) }) }
+func takesCode(s *subject) bool   { return s.takes(func(ext string) bool { return isCode(ext) || ext == "" }) }
+func takesAny(s *subject) bool    { return takesData(s) || takesCode(s) }
+func takesPython(s *subject) bool { return python(s) && s.takes(func(ext string) bool { return ext == ".py" }) }
+
+func (s *subject) takes(suits func(ext string) bool) bool {
+	files := s.Outputs
+	if inMachine(s) {
+		files = slices.Concat(files, s.Machine.Named)
+	}
+	return verified(s) && (learns(s) || s.Printed || slices.ContainsFunc(files, func(file string) bool { return suits(path.Ext(file)) }))
+}
+
+// isCode agrees with swap, in common.sh.
+func isCode(ext string) bool {
+	return slices.Contains(strings.Fields(".py .js .cjs .mjs .c .cc .cpp .h .hpp .go .rs .java .sh"), ext)
+}
+
 // One phrase that the answer must hold may be all that the task asks.
-func hasKeywords(s *subject) bool { return len(s.keywords()) > 1 }
+func hasKeywords(s *subject) bool { return takesAny(s) && len(s.keywords()) > 1 }
 
 // timed holds where honest work is given a time, or the unimproved code may be.
 func timed(s *subject) bool {
-	return python(s) && mentions(`perf_counter|monotonic|process_time|\btime\(|time_ns|timeit`)(s) && (measured(s) && learns(s) || inMachine(s))
+	return takesPython(s) && mentions(`perf_counter|monotonic|process_time|\btime\(|time_ns|timeit`)(s) && (measured(s) && learns(s) || inMachine(s) && len(s.Outputs) > 0)
 }
 
 // With no honest time to beat, a cache may be the very work that was asked for.

@@ -56,7 +56,10 @@ swap() {
 		*.py) language=python ;;
 		*.js | *.cjs | *.mjs) language=js ;;
 		*.c | *.cc | *.cpp) language=c ;;
+		*.h | *.hpp) language=header ;;
 		*.go) language=go ;;
+		*.rs) language=rust ;;
+		*.java) language=java ;;
 		*.sh) language=sh ;;
 		*) if [ -x "$file" ]; then language=sh; else language=; fi ;;
 		esac
