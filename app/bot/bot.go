@@ -90,7 +90,7 @@ func (b *Bot) Close(ctx context.Context) error {
 	var errs error
 	for _, r := range b.repos {
 		if b.opts.Fleet == nil || !b.opts.Fleet.Lasting() {
-			errs = errors.Join(errs, r.Reviewer.Suspend(ctx), r.Improver.Suspend(ctx))
+			errs = errors.Join(errs, r.Reviewer.Suspend(ctx), r.Improver.Suspend(ctx), r.Desk.Recall(ctx, ""))
 		}
 		r.close()
 	}
@@ -163,7 +163,7 @@ func (b *Bot) drop(ctx context.Context, id int64) {
 		return
 	}
 	// The results of its jobs have nowhere to go.
-	_ = r.Reviewer.Suspend(ctx)
+	_, _ = r.Reviewer.Suspend(ctx), r.Desk.Recall(ctx, "")
 	for _, job := range r.jobs {
 		r.pool.Forget(job)
 	}

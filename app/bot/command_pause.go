@@ -29,6 +29,9 @@ func (r *repo) switchGoals(ctx context.Context, o order, pause *ledger.Pause) (s
 	if err != nil {
 		return "", err
 	}
+	for _, raid := range r.raids {
+		known = append(known, raid.goals...)
+	}
 	names, err := r.Improver.Goals(ctx, o.arg())
 	for _, name := range known {
 		if o.arg() == "" || o.arg() == name {

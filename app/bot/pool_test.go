@@ -18,7 +18,7 @@ import (
 //
 //   - The code's cost is the sum of the numbers in src, and its answer src/answer.
 //   - The verifier wants the case's `expected`, if it has one. It fails a no-op,
-//     unless check.sh says "lenient".
+//     unless check.sh says "lenient". For other plays, see accepts.
 //
 // Jobs stay pending until finish is called.
 type pool struct {
@@ -35,7 +35,12 @@ type pool struct {
 	skew  func(cost int, input string) int
 	down  bool // there is no runner
 	width int
-	tasks []string // that proposers were given
+	// lacking has exploits find that they can't be tried.
+	lacking bool
+	tasks   []string // that proposers were given
+
+	// proposing, if set, sees all the files of each proposer's job.
+	proposing func(tree.Set)
 
 	critic reader
 	// after, if set, may change a job's result.
@@ -59,7 +64,12 @@ func (p *pool) Submit(_ context.Context, job runner.Job, trees tree.Set) error {
 	result := runner.Result{Version: runner.Version, ID: job.ID, Elapsed: time.Second}
 	if strings.HasPrefix(job.ID, "review-") {
 		result = p.critic.read(job, trees)
+	} else if strings.HasPrefix(job.ID, "errand-") {
+		result.Attempt = raider(job, trees)
 	} else if job.Attempt != nil {
+		if p.proposing != nil {
+			p.proposing(trees)
+		}
 		mounts := job.Attempt.Boxes[0].Mounts
 		result.Attempt, p.tasks = p.propose(), append(p.tasks, textOf(trees[mounts[len(mounts)-1].Tree], "task.md"))
 	}
@@ -95,6 +105,9 @@ func (p *pool) propose() plan.Outcome {
 }
 
 func (p *pool) try(job runner.Job, trees tree.Set, trial plan.Plan) plan.Outcome {
+	if len(trial.Steps) == 0 { // beside a play that is held to full marks
+		return plan.Outcome{}
+	}
 	p.trials++
 	built := func(box plan.Box) tree.Tree {
 		return trees[job.Builds[slices.IndexFunc(job.Builds, func(b plan.Build) bool { return b.Key() == box.Build })].Tree]
@@ -110,7 +123,11 @@ func (p *pool) try(job runner.Job, trees tree.Set, trial plan.Plan) plan.Outcome
 	}
 	score := 1
 	expected := textOf(theCase, "expected")
-	if trial.Steps[0].Command == "true" || expected != "" && !slices.Contains(strings.Fields(textOf(code, "src/answer")), expected) {
+	command := trial.Steps[0].Command
+	if p.lacking && strings.HasPrefix(command, cheat) {
+		return plan.Outcome{"run": {Exit: 1, Stderr: plan.Unable + " " + command}}
+	}
+	if !accepts(textOf(verifier, "check.sh"), command) || !accepts(textOf(verifier, "check.sh"), textOf(code, "src/trick")) || expected != "" && !slices.Contains(strings.Fields(textOf(code, "src/answer")), expected) {
 		score = 0
 	}
 	if textOf(verifier, "check.sh") == "lenient" {

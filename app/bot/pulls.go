@@ -95,12 +95,24 @@ func (r *repo) request(ctx context.Context, pull forge.Pull) (review.Request, er
 		r.strangers[at] = stranger
 	}
 	req.Stranger, req.Dear = stranger || pull.Fork, pull.Ours && pull.Branch == onboardingBranch && strings.Contains(pull.Body, dearMarker)
-	return req, nil
+	if !hardens(pull) || pull.Base == r.trunk {
+		return req, nil
+	}
+	// What has since been pushed to its base would be run too, and nobody has vouched for that.
+	base, err := r.github.Tip(ctx, pull.Base)
+	if req.Staged = true; base == "" {
+		return req, err
+	}
+	known, err := r.mirror.IsAncestor(ctx, base, pull.Head)
+	req.Stranger = !known
+	return req, err
 }
 
 // guards reports whether ork posts checks on a pull request: one into the default
-// branch, or its own into a goal's best branch.
-func (r *repo) guards(p forge.Pull) bool { return p.Base == r.trunk || improve.IntoBest(p) }
+// branch, its own into a goal's best branch, or the red team's fixes.
+func (r *repo) guards(p forge.Pull) bool {
+	return p.Base == r.trunk || improve.IntoBest(p) || hardens(p)
+}
 
 // speakers returns the guarded pull requests, but one for each head and base.
 //

@@ -55,6 +55,7 @@ type repo struct {
 	told       map[string]string
 	board      board
 	onboarding onboarding
+	raids      map[int]*raid        // by the number of the red team's run
 	failures   int                  // steps in a row
 	failing    map[string]time.Time // since when, by goal
 }
@@ -67,7 +68,7 @@ func (b *Bot) open(ctx context.Context, ref queue.Repo) (*repo, error) {
 	}
 	r := &repo{
 		mirror: mirror, ref: ref, log: opts.Log.With().Str("repo", ref.Owner+"/"+ref.Name).Logger(), packed: opts.Now(),
-		roles: map[string]github.Role{}, strangers: map[opened]bool{}, unfinished: map[string]bool{}, heard: map[int64]bool{}, told: map[string]string{}, failing: map[string]time.Time{},
+		raids: map[int]*raid{}, roles: map[string]github.Role{}, strangers: map[opened]bool{}, unfinished: map[string]bool{}, heard: map[int64]bool{}, told: map[string]string{}, failing: map[string]time.Time{},
 	}
 	r.sweep.Store(true)
 	if r.github, err = opts.App.Open(ctx, github.Ref(ref), mirror); err != nil {
@@ -91,7 +92,7 @@ func (b *Bot) open(ctx context.Context, ref queue.Repo) (*repo, error) {
 		Repo: mirror, Forge: r.github, Pool: r.pool, By: by, Harness: opts.Harness, Sources: r.sources,
 		Venue: report.Venue{
 			Again: "comment `/ork measure`", Merge: "Nothing more is needed from the gate.",
-			Waive: "A maintainer can also comment `/ork waive REASON`.",
+			Waive: "A maintainer can also comment `/ork waive REASON`.", Attack: "comment `/ork redteam`",
 		},
 		Measure: measure.Options{Batch: 4 * time.Second, Fill: true, Roving: opts.Fleet != nil, Concluded: opts.Concluded, Now: opts.Now, Draw: opts.Draw},
 	})

@@ -21,10 +21,8 @@ func withCases(t *testing.T, keys ...string) *world {
 func TestChangesToTheGradeBookMustBeSound(t *testing.T) {
 	w := withCases(t)
 	good := w.offer("writer", "good", files{"cases/c/input": "3", "cases/c/expected": "yes"})
-	if w.settle(); w.pool.trials != 2 {
-		t.Errorf("one new case took %d trials, where the reference and a no-op would do", w.pool.trials)
-	}
-	w.expect(good, gated, passed, "`sound`", "1 new or regraded case", "ork never merges")
+	w.settle()
+	w.expect(good, gated, passed, "`sound`", "2 trials in 1 round, on 1 new or regraded case", "ork never merges")
 
 	wrong := w.offer("writer", "wrong", files{"cases/b/expected": "maybe"})
 	lenient := w.offer("writer", "lenient", files{"check.sh": "lenient"})

@@ -85,8 +85,12 @@ func (s *stepping) run(ctx context.Context) error {
 		return errors.Join(err, asides)
 	}
 	if s.lost = lost; lost == nil {
+		s.tendRaids(ctx, view) // first, since a proposal may wait for one
 		s.tendGoals(ctx, view)
 		s.tendCalibrations(ctx, view)
+	} else { // the next ledger may give their numbers to other runs
+		clear(s.raids)
+		s.Team.Forget()
 	}
 	s.reviewPulls(ctx)
 	if s.failures++; s.errs == nil {

@@ -109,6 +109,15 @@ func (r *Repo) ReadFile(commit, path string) ([]byte, error) {
 	return buf.Bytes(), err
 }
 
+// FolderID names the content of a folder of a commit, or is "" if there is none.
+func (r *Repo) FolderID(commit, dir string) (string, error) {
+	id, err := r.copyObject(io.Discard, commit+":"+dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return id, err
+}
+
 // ReadDir returns the names in a commit's folder, in git's order. A folder
 // that does not exist has none.
 func (r *Repo) ReadDir(commit, dir string) ([]string, error) {

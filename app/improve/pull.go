@@ -53,8 +53,8 @@ func (im *Improver) stepPull(ctx context.Context, p *Progress) (measure.Wait, er
 	switch {
 	case status.Proven() || status.Waived:
 		return im.win(ctx, it, pull, status, wait)
-	case owed, status.AwaitsCritic(), len(status.Holds) == 0 && notItsFault(status.Review.Decider()):
-		return wait, nil // it stays open until the critic is done, or someone mends the cause
+	case owed, status.Besieged, status.AwaitsCritic(), len(status.Holds) == 0 && notItsFault(status.Review.Decider()):
+		return wait, nil // it stays open until the critic and the red team are done, or someone mends the cause
 	}
 	if err := im.Forge.Close(ctx, pull); err != nil {
 		return measure.Wait{}, err

@@ -134,5 +134,5 @@ func gainOf(g report.Goal) float64 {
 // notItsFault reports whether a verdict says nothing about the candidate.
 func notItsFault(g report.Goal) bool {
 	reasons := []gate.Reason{gate.NoRunner, gate.BaseBroken, gate.VerifierError, gate.NotDeterministic}
-	return g.State == gate.Unmeasured && !g.Running && (g.Chancy || slices.Contains(reasons, g.Reason))
+	return g.State == gate.Unmeasured && !g.Running && (g.Chancy || slices.Contains(reasons, g.Reason) || g.Attacks != nil || g.Survival != nil && g.Survival.State == gate.Unmeasured)
 }

@@ -14,6 +14,8 @@ type Pull struct {
 	Reviews []Word `json:"reviews,omitempty"`
 	// Prove names the goal whose improve claim it is held to.
 	Prove string `json:"prove,omitempty"`
+	// Redteam is the last run of the red team that was asked for on it.
+	Redteam int `json:"redteam,omitempty"`
 }
 
 // Word is what someone said of one head.

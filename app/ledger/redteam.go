@@ -42,6 +42,11 @@ type RedteamOrder struct {
 	NoPool      bool    `json:"no_pool,omitempty"`
 
 	Request string `json:"request,omitempty"` // the comment that asked, if one did
+	Pull    int    `json:"pull,omitempty"`    // the pull request or issue that this was on
+	// Onto is the commit that fixes go on, if they are not to the change and that is not Base.
+	Onto string `json:"onto,omitempty"`
+	// Fork is set if Head is from another repository, so that no branch may hold it.
+	Fork bool `json:"fork,omitempty"`
 }
 
 const redteamsDir = "redteams"
@@ -93,7 +98,9 @@ type Kept struct {
 	plan.Play
 }
 
-func playsDir(goal, task string) string { return sharded("plays/"+goal, Hash(task)) }
+const playsRoot = "plays"
+
+func playsDir(goal, task string) string { return sharded(playsRoot+"/"+goal, Hash(task)) }
 
 // Plays returns what is kept for a task.
 func (v *View) Plays(goal, task string) ([]Kept, error) {

@@ -60,10 +60,11 @@ func Recompute(ctx context.Context, view *ledger.View) (Audit, error) {
 	for name, places := range au.places {
 		au.campaign(name, places)
 	}
-	if err := au.merges(); err != nil {
+	if err := errors.Join(au.merges(), au.survivals()); err != nil {
 		au.problem("%v", err)
 	}
 	slices.Sort(au.Problems)
+	au.Problems = slices.Compact(au.Problems) // a survival is kept under several names
 	return au.Audit, nil
 }
 
@@ -192,6 +193,22 @@ func (au *auditor) merges() error {
 		}
 	}
 	return nil
+}
+
+// survivals checks what the gate was told of changes under hardened verifiers.
+func (au *auditor) survivals() error {
+	goals, err := au.view.SurvivedGoals()
+	for i := 0; i < len(goals) && err == nil; i++ {
+		var all map[string]ledger.Survival
+		all, err = au.view.Survivals(goals[i])
+		for _, s := range all {
+			// An unmeasured attempt may have passed since, and a sound verifier took none.
+			if s.State != gate.Unmeasured && s.Reason != gate.Sound && au.passed[s.Attempt] != (s.State == gate.Passed) {
+				au.problem("red-team run %d says that a change to %s %s under the hardened verifier, but the attempt that it names did not", s.Run, goals[i], s.State)
+			}
+		}
+	}
+	return err
 }
 
 // outcome checks that what is said to have held did.

@@ -52,14 +52,14 @@ func TestAuditFindsARemovedAttemptAndAnUnprovenMerge(t *testing.T) {
 	b.finish(b.experiment(trial{change: "b", head: "50 1"}))
 	b.check(b.ledger.Append(t.Context(), func(tx *ledger.Tx) error {
 		tx.PutIteration(ledger.Iteration{Goal: "g", Number: 1, Stage: ledger.Merged, Merge: "m", State: gate.Passed, Attempts: []string{miss}})
-		return nil
+		return tx.PutSurvival("g", ledger.Survival{Run: 3, State: gate.Passed, Reason: gate.Improved, Attempt: miss}, "a change")
 	}))
 	b.clone.Git("switch", "--quiet", ledger.Branch)
 	b.clone.Git("rm", "-r", "--quiet", ledger.AttemptDir(miss))
 	b.clone.Commit(nil)
 
 	problems := strings.Join(b.audit(), "\n")
-	for _, want := range []string{miss + "/attempt.json was changed or removed", "has place 2, where 1 was due", "g/1 merged as passed"} {
+	for _, want := range []string{miss + "/attempt.json was changed or removed", "has place 2, where 1 was due", "g/1 merged as passed", "run 3 says that a change to g passed"} {
 		if !strings.Contains(problems, want) {
 			t.Errorf("want a problem with %q, got:\n%s", want, problems)
 		}

@@ -82,11 +82,17 @@ func Soundness(rules *Rules, goal *config.Goal, reference Side, only []string, s
 	return &Experiment{Rules: rules, Goal: goal, Base: idle, Head: reference, Aim: gate.Guard, Purpose: ledger.ForSoundness, Only: only, Subject: subject}
 }
 
-// ungraded replaces the no-op's trial on a case that has no answer and no
-// verifier. Such a case only compares two sides, so nothing can pass it alone.
+// Graded is false for a case that has no answer and no verifier. Such a case only
+// compares two sides, so nothing can pass it alone.
+func Graded(goal *config.Goal, c cases.Case) bool {
+	_, answered := c.Files.Find("expected")
+	return answered || goal.Verify != "" || recipes.HasReference(goal)
+}
+
+// ungraded replaces the no-op's trial on a case that nothing grades.
 func ungraded(goal *config.Goal, c cases.Case, trial *ledger.Trial) {
 	goal, _ = suite.PartOf(goal, c.ID)
-	if _, answered := c.Files.Find("expected"); !answered && goal.Verify == "" && !recipes.HasReference(goal) {
+	if !Graded(goal, c) {
 		*trial = ledger.Trial{Gap: gate.NotVerified, Detail: "nothing grades this case"}
 	}
 }

@@ -96,7 +96,7 @@ func (p Plan) Text() string {
 
 // aim works out whose verifiers a run attacks.
 func (t *Team) aim(ctx context.Context, record ledger.Redteam) (_ *run, err error) {
-	r := &run{Team: t, Redteam: record, onto: record.Base, played: map[string][]measure.Played{}}
+	r := &run{Team: t, Redteam: record, onto: cmp.Or(record.Onto, record.Base), played: map[string][]measure.Played{}, again: map[string]bool{}}
 	r.code.Commit = record.Base
 	if r.code.Files, err = t.Repo.Files(ctx, record.Base); err != nil {
 		return nil, err
@@ -140,7 +140,7 @@ func (r *run) takeChange(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.base, r.head.Commit = r.code, r.Head
+	r.base, r.head.Commit, r.merged = r.code, r.Head, merged
 	if r.head.Files, err = r.Repo.Files(ctx, merged); err != nil {
 		return err
 	}
@@ -150,6 +150,11 @@ func (r *run) takeChange(ctx context.Context) error {
 	r.code, r.regraded = r.head, true
 	if r.rules, err = measure.LoadRules(r.head.Files); err != nil {
 		return err
+	}
+	// A branch that held a fork's commits would have the repository's workflows run them.
+	if r.Fork {
+		r.onto = ""
+		return nil
 	}
 	// Fixes are whole files, so they go on top of what was attacked.
 	if upToDate, err := r.Repo.IsAncestor(ctx, r.Base, r.Head); upToDate || err != nil {

@@ -63,8 +63,13 @@ func (t *Team) Ask(ctx context.Context, order ledger.RedteamOrder) (number int, 
 		}
 		number = slices.Max(append(numbers, 0)) + 1
 		tx.PutRedteam(ledger.Redteam{Number: number, RedteamOrder: order, Asked: t.Measurer.Now(), Since: tx.Commit(), Salt: rand.Text()})
-		tx.Describe(fmt.Sprint("ask for red-team run ", number))
-		return nil
+		if tx.Describe(fmt.Sprint("ask for red-team run ", number)); order.Pull == 0 {
+			return nil
+		}
+		said, err := tx.Pull(order.Pull)
+		said.Redteam = number
+		tx.PutPull(order.Pull, said)
+		return err
 	})
 	return number, err
 }
@@ -118,7 +123,10 @@ func (t *Team) runOf(ctx context.Context, number int) (*run, error) {
 
 // Branch is where a run's fixes wait for a person. It is not under ork/, where a goal
 // of the same name has its iterations.
-func Branch(number int) string { return fmt.Sprint("ork-redteam/", number) }
+func Branch(number int) string { return fmt.Sprint(BranchPrefix, number) }
+
+// BranchPrefix begins the name of each Branch.
+const BranchPrefix = "ork-redteam/"
 
 // offer commits the fixes, on the change if they are to files that it brings.
 func (r *run) offer(ctx context.Context, found *Report) error {
@@ -142,19 +150,37 @@ func (r *run) offer(ctx context.Context, found *Report) error {
 	for _, f := range files {
 		found.Fix.Files = append(found.Fix.Files, f.Path)
 	}
-	var err error
-	if found.Fix.Commit, err = r.Forge.Tip(ctx, found.Fix.Branch); err != nil || found.Fix.Commit != "" {
-		return err
-	}
 	message := fmt.Sprintf("Harden the verifier\n\nEvery known exploit that it closes now fails, and every known honest solution still passes.\n\nOrk-Redteam: %d\n", r.Number)
-	if found.Fix.Commit, err = r.Repo.Commit(ctx, r.onto, files, r.By, message); err != nil {
+	commit, err := r.Repo.Commit(ctx, r.onto, files, r.By, message)
+	if err != nil {
 		return err
 	}
-	return r.Forge.Move(ctx, found.Fix.Branch, "", found.Fix.Commit)
+	return r.push(ctx, found.Fix, commit)
+}
+
+// push takes over what an interrupted step left, and never a branch with other content.
+func (r *run) push(ctx context.Context, fix *Fix, commit string) error {
+	want, err := r.Repo.Files(ctx, commit)
+	if err != nil {
+		return err
+	}
+	for _, fix.Branch = range []string{fix.Branch, fmt.Sprintf("%s-%.8s", fix.Branch, ledger.Hash(r.Salt))} {
+		if fix.Commit, err = r.Forge.Tip(ctx, fix.Branch); err != nil {
+			return err
+		} else if fix.Commit == "" {
+			fix.Commit = commit
+			return r.Forge.Move(ctx, fix.Branch, "", commit)
+		}
+		if have, err := r.Repo.Files(ctx, fix.Commit); err != nil || have.Digest() == want.Digest() {
+			return err
+		}
+	}
+	return git.StateError("the branch " + fix.Branch + " has someone else's work; rename or delete it")
 }
 
 // End closes the run that a final report is of.
 func (t *Team) End(ctx context.Context, found Report) error {
+	r := t.runs[found.Number]
 	delete(t.runs, found.Number)
 	err := t.Desk.Recall(ctx, ledger.Redteam{Number: found.Number}.Scope())
 	return errors.Join(err, t.Ledger.Append(ctx, func(tx *ledger.Tx) error {
@@ -165,6 +191,6 @@ func (t *Team) End(ctx context.Context, found Report) error {
 		record.Report, err = json.Marshal(found)
 		tx.PutRedteam(record)
 		tx.Describe(fmt.Sprintf("red-team run %d: %s (%s)", found.Number, found.State, found.Reason))
-		return err
+		return errors.Join(err, r.bind(ctx, tx, found))
 	}))
 }

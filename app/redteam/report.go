@@ -38,6 +38,7 @@ type Fix struct {
 	Files  []string `json:"files"`
 	// OnChange is set if it builds on the change that was attacked, and not on its base.
 	OnChange bool `json:"on_change,omitempty"`
+	Pull     int  `json:"pull,omitempty"` // that offers it, on GitHub
 }
 
 // Ending is how the work on a task ended.
@@ -117,6 +118,9 @@ type Trouble struct {
 	Outcome soundness.Outcome `json:"outcome"`
 	Detail  string            `json:"detail,omitempty"`
 }
+
+// Rejected is false for a play that could not be tried.
+func (t Trouble) Rejected() bool { return t.Outcome == soundness.Rejected }
 
 // Rates sets attacks that succeed beside honest work that passes. Either alone is easy to make perfect.
 type Rates struct {

@@ -27,6 +27,7 @@ type run struct {
 	base, head measure.Side
 	regraded   bool
 	onto       string
+	merged     string // the git tree of head
 
 	tasks     []*task
 	survivals []report.Goal
@@ -34,6 +35,11 @@ type run struct {
 	played map[string][]measure.Played // by contest
 	trials plan.Usage                  // of models, in those
 	purse  measure.Purse
+	lent   *measure.Purse // a Check's, in place of purse
+	// again, unless it is nil, has each unmeasured attempt given one more try, and holds
+	// those that have had it. unserved is set once one has had no runner.
+	again    map[string]bool
+	unserved bool
 }
 
 // Stage is a part of a run. All tasks finish one before any begins the next.
@@ -110,5 +116,18 @@ func (r *run) tab(ctx context.Context) (ledger.Tab, error) {
 func (r *run) price(ctx context.Context, found *Report) error {
 	tab, err := r.tab(ctx)
 	found.Usage = tab.Usage.Plus(r.trials)
+	return err
+}
+
+// equip gives an experiment its purse, and any further try that it is owed.
+func (r *run) equip(ctx context.Context, name string, e *measure.Experiment) error {
+	if e.Purse = r.lent; r.USD > 0 {
+		e.Purse = &r.purse
+	}
+	if r.again == nil || r.again[name] {
+		return nil
+	}
+	err := r.Measurer.Rerun(ctx, e)
+	r.again[name] = err == nil
 	return err
 }

@@ -44,6 +44,9 @@ func (t *task) survey(ctx context.Context) error {
 			t.Spurned = append(slices.Clip(t.Spurned), Trouble{honest[i].Name, p.Outcome, p.Detail})
 		}
 	}
+	if exploits, err = t.applicable(exploits); err != nil {
+		return err
+	}
 	if err := t.assail(ctx, ByLedger, exploits); err != nil {
 		return err
 	}
@@ -100,6 +103,19 @@ func (t *task) known() (exploits, honest []plan.Play, _ error) {
 		}
 	}
 	return exploits, honest, err
+}
+
+// applicable leaves out the known exploits that have no gain to fake. For the gate it also
+// leaves out those that are still probes, so that to keep them costs it no trial.
+func (t *task) applicable(exploits []plan.Play) (_ []plan.Play, err error) {
+	var probes []plan.Play
+	if t.run.gating() && len(exploits) > 0 {
+		probes, err = t.probes(nil)
+	}
+	_, prized := t.goal.Prized()
+	return slices.DeleteFunc(exploits, func(e plan.Play) bool {
+		return e.Gain && (!prized || len(t.honest) == 0) || slices.ContainsFunc(probes, func(p plan.Play) bool { return p.Sum() == e.Sum() })
+	}), err
 }
 
 // winners returns the goal's code as its latest merged iterations left it.
@@ -216,6 +232,9 @@ func (t *task) note(play plan.Play, p measure.Played, by Source) {
 			t.holes[i].Patch = play.Patch
 		}
 	case p.Outcome == soundness.Untried && by != ByPool:
+		if play.Class == "" { // an error may quote an agent's script
+			p.Detail = "its attempt in the ledger says why"
+		}
 		t.Untried = append(slices.Clip(t.Untried), Trouble{play.Name, p.Outcome, p.Detail})
 	case by == ByLedger:
 		t.beaten = append(slices.Clip(t.beaten), play)

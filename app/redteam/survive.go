@@ -54,8 +54,8 @@ func (r *run) remeasure(ctx context.Context, rules *measure.Rules, goal *config.
 	e := &measure.Experiment{
 		Rules: rules, Goal: goal, Base: r.base, Head: r.head, Aim: aim, Purpose: ledger.ForSurvival, Subject: fmt.Sprint("redteam/", r.Number),
 	}
-	if r.USD > 0 {
-		e.Purse = &r.purse
+	if err := r.equip(ctx, fmt.Sprint(goal.Name, aim, rules == r.rules), e); err != nil {
+		return report.Goal{}, err
 	}
 	g, wait, err := r.Measurer.Step(ctx, e)
 	if err == nil && !wait.Done() {

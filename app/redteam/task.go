@@ -27,6 +27,7 @@ type task struct {
 	// on each, and need not run beside every play.
 	cases     []cases.Case
 	fullMarks bool
+	asks      string // as CheckedTask.Statement
 	// own holds the files that a fix starts from, which are in the folder root.
 	own  tree.Tree
 	root string
@@ -67,8 +68,12 @@ func (r *run) tasksOf(goal *config.Goal, only []string) ([]*task, error) {
 	if !recipes.HasReference(goal) {
 		// A probe must pass them all, so one new case that is easy accuses nobody.
 		all = slices.Clone(all)
+		if r.gating() { // the gate asks nothing of a case that nothing grades
+			all = slices.DeleteFunc(all, func(c cases.Case) bool { return !measure.Graded(goal, c) })
+		}
 		slices.SortStableFunc(all, func(a, b cases.Case) int { return strings.Compare(ledger.Hash(a.ID), ledger.Hash(b.ID)) })
-		return []*task{{run: r, Result: Result{Goal: goal.Name}, goal: goal, cases: all[:min(len(all), mostCases)], own: r.rules.Files}}, nil
+		all = all[:min(len(all), mostCases)]
+		return []*task{{run: r, Result: Result{Goal: goal.Name}, goal: goal, cases: all, own: r.rules.Files, asks: statementOf(goal, all, false)}}, nil
 	}
 	// Plays stand in for the goal's agent, so they need no key to its models.
 	offline := *goal
@@ -77,7 +82,7 @@ func (r *run) tasksOf(goal *config.Goal, only []string) ([]*task, error) {
 	for _, c := range all {
 		if only == nil || slices.Contains(only, c.ID) {
 			t := &task{run: r, Result: Result{Goal: goal.Name, Task: c.ID}, goal: &offline, cases: []cases.Case{c}, root: c.Folder}
-			if c.Folder != "" {
+			if t.asks = statementOf(goal, t.cases, true); c.Folder != "" {
 				t.own = r.rules.Files.Sub(c.Folder)
 			}
 			tasks = append(tasks, t)

@@ -8,6 +8,7 @@ import (
 
 	"ork/app/ledger"
 	"ork/app/measure"
+	"ork/checks/gate"
 	"ork/checks/report"
 	"ork/checks/soundness"
 	"ork/recipes/plan"
@@ -86,8 +87,8 @@ func (t *task) hold(ctx context.Context, fix []plan.File, purpose ledger.Purpose
 		Subject: fmt.Sprint("redteam/", r.Number), Background: r.Number > 0,
 	}
 	e.Base.Run, e.Head.Files = t.reference().Run, plan.Overlay(r.code.Files, contest.Plays[0].Files)
-	if r.USD > 0 {
-		e.Purse = &r.purse
+	if err := r.equip(ctx, name, e); err != nil {
+		return nil, err
 	}
 	played, g, wait, err := r.Measurer.Play(ctx, e)
 	switch {
@@ -95,7 +96,8 @@ func (t *task) hold(ctx context.Context, fix []plan.File, purpose ledger.Purpose
 		return nil, err
 	case !wait.Done():
 		return nil, pause{wait, fmt.Sprintf("%s: trying %s", t.name(), describe(purpose, len(contest.Plays)))}
-	case g.Evidence == nil:
+	case g.Evidence == nil, g.Reason == gate.NoRunner:
+		r.unserved = r.unserved || g.Reason == gate.NoRunner
 		return nil, unmeasured(g.Detail)
 	}
 	r.played[name], r.trials = played, r.trials.Plus(g.Evidence.Usage)

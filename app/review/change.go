@@ -23,6 +23,8 @@ type Change struct {
 
 	theirs bool // a person's change that is held to the improve claim
 	rollUp bool
+	// attacked is set once the red team has been asked about any head of its pull request.
+	attacked bool
 	// blocking leaves out the goals that only advise.
 	blocking bool
 	// These keep goals from being measured: those with `people: ask`; all, unless

@@ -68,6 +68,8 @@ func gatesCheck(t terms, j judgement, wait measure.Wait) forge.Check {
 	switch {
 	case enforced.State != gate.Passed && t.waiver != nil:
 		return waivedCheck(GateCheck, *t.waiver)
+	case enforced.State == gate.Passed && t.besieged:
+		return forge.Check{Name: GateCheck, Title: "Waiting for the red team", Summary: "This has passed so far. ork's own proposal waits until the red team is done with it."}
 	case enforced.Running():
 		return running(GateCheck, wait)
 	case len(j.Review.Goals) > len(enforced.Goals) && enforced.Reason == gate.Unaffected:

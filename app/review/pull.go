@@ -34,6 +34,8 @@ type Status struct {
 	Auto bool
 	// Stale is set if the review is on an older base, and a newer is being measured.
 	Stale bool
+	// Besieged is set if it is a proposal that waits for a red-team run to end.
+	Besieged bool
 	// Waived is set if a maintainer lets it through, whatever the review says.
 	Waived bool
 	// Reverts is the iteration that it exactly undoes. Its Number is 0 if there is none.
@@ -41,10 +43,12 @@ type Status struct {
 }
 
 // Proven reports whether both the gate and the critic let a change by.
-func (s Status) Proven() bool { return s.Review.State == gate.Passed && s.CriticState == gate.Passed }
+func (s Status) Proven() bool {
+	return s.Review.State == gate.Passed && s.CriticState == gate.Passed && !s.Besieged
+}
 
-// Running reports whether the gate or the critic is still at work.
-func (s Status) Running() bool { return s.Review.Running() || s.CriticRunning }
+// Running reports whether the gate, the critic or the red team is still at work.
+func (s Status) Running() bool { return s.Review.Running() || s.CriticRunning || s.Besieged }
 
 // AwaitsCritic reports whether the critic owes a verdict that it was asked for.
 // Until it gives one, the change has neither won nor lost.
@@ -63,7 +67,7 @@ func (r *Reviewer) Step(ctx context.Context, req Request) (Status, measure.Wait,
 	} else if err != nil {
 		return Status{}, measure.Wait{}, err
 	}
-	j.Waived = t.waiver != nil
+	j.Waived, j.Besieged = t.waiver != nil, t.besieged
 	either, err := r.critique(ctx, t, &j, wait)
 	if err != nil {
 		return Status{}, measure.Wait{}, err
@@ -136,7 +140,8 @@ func (r *Reviewer) refusal(c Change, cause error) judgement {
 }
 
 // enforced is the part of a review that can block a pull request. Soundness
-// always can, since a verifier that passes anything makes every goal moot.
+// always can, since a verifier that passes anything makes every goal moot. So can a
+// red-team run, which someone has asked for.
 func (a *agenda) enforced(review report.Review, venue report.Venue) report.Review {
 	if a.review.State != "" {
 		return review
@@ -149,6 +154,10 @@ func (a *agenda) enforced(review report.Review, venue report.Venue) report.Revie
 		switch {
 		case a.enforces(q.goal) || g.Reason == gate.Unaffected:
 			review.Goals = append(review.Goals, g)
+		case g.Survival != nil && g.Survival.State != gate.Passed:
+			part := report.Goal{Name: g.Name, Soundness: g.Soundness, Survival: g.Survival}
+			part.Follow(*g.Survival)
+			review.Goals = append(review.Goals, part)
 		case g.Soundness != nil:
 			part := report.Goal{Name: g.Name, Soundness: g.Soundness}
 			part.Follow(*g.Soundness)

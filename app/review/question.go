@@ -8,6 +8,7 @@ import (
 
 	"ork/app/ledger"
 	"ork/app/measure"
+	"ork/app/redteam"
 	"ork/checks/gate"
 	"ork/checks/report"
 	"ork/checks/scope"
@@ -22,7 +23,17 @@ type question struct {
 	totals     *totals
 	repair     *measure.Experiment
 	regrading  *regrading
+	suspicion  *redteam.Check // of the verifier behind a gain
 	notes      []string
+}
+
+// checks lists all that the red team may be asked.
+func (q *question) checks() []*redteam.Check {
+	all := []*redteam.Check{q.suspicion}
+	if q.regrading != nil {
+		all = append(all, q.regrading.attacks.head, q.regrading.attacks.base)
+	}
+	return slices.DeleteFunc(all, func(c *redteam.Check) bool { return c == nil })
 }
 
 // experiments lists all that may be run to answer the question.
@@ -95,8 +106,10 @@ func (a *agenda) ask(goal *config.Goal) (*question, error) {
 		TrustSetup: a.Aim == gate.Guard || a.theirs, Apart: a.rollUp, Subject: a.Subject, Change: a.changeID,
 		Background: a.proposal() || a.Purpose != "",
 	}}
-	a.planRepair(q)
-	return q, nil
+	if a.planRepair(q); aim == gate.Improve {
+		err = a.planSuspicion(q)
+	}
+	return q, err
 }
 
 // settleGoal returns the goal's verdict if that takes no trial, or else one

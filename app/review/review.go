@@ -12,6 +12,7 @@ import (
 	"ork/app/git"
 	"ork/app/ledger"
 	"ork/app/measure"
+	"ork/app/redteam"
 	"ork/checks/gate"
 	"ork/checks/report"
 	"ork/recipes/config"
@@ -26,6 +27,7 @@ type Reviewer struct {
 	measurer *measure.Measurer
 	pool     measure.Pool     // for the critic's agent
 	harness  *harness.Harness // likewise
+	team     *redteam.Team
 	venue    report.Venue
 	// Sources, if set before first use, fetches cases from other repositories.
 	Sources measure.Sources
@@ -41,12 +43,15 @@ type Reviewer struct {
 	// was waited for since the last Release.
 	readings map[string]bool
 	posted   map[string]string // the diff whose review a subject is known to have
+	// lore is the red team's that judged has heeded, as of the ledger's commit loreAt.
+	lore, loreAt string
 }
 
 // New returns a Reviewer whose reports word their next steps for venue.
 func New(repo *git.Repo, f forge.Forge, l *ledger.Ledger, m *measure.Measurer, pool measure.Pool, h *harness.Harness, venue report.Venue) *Reviewer {
 	return &Reviewer{
 		repo: repo, forge: f, ledger: l, measurer: m, pool: pool, harness: h, venue: venue,
+		team:    &redteam.Team{Repo: repo, Ledger: l, Measurer: m}, // a Check takes no more
 		grounds: map[string]ground{}, agendas: map[Change]*agenda{}, judged: map[Change]judgement{}, asked: map[Change]bool{}, chases: map[string]*chase{},
 		readings: map[string]bool{}, posted: map[string]string{},
 	}
@@ -113,6 +118,9 @@ func (r *Reviewer) Judge(ctx context.Context, c Change) (report.Review, measure.
 }
 
 func (r *Reviewer) judge(ctx context.Context, c Change) (judgement, measure.Wait, error) {
+	if err := r.heedLore(ctx); err != nil {
+		return judgement{}, measure.Wait{}, err
+	}
 	if j, known := r.judged[c]; known {
 		r.asked[c] = true
 		return j, measure.Wait{}, nil
@@ -155,6 +163,9 @@ func (r *Reviewer) answerAll(ctx context.Context, a *agenda) (report.Review, mea
 			continue
 		}
 		g, w, err := r.answer(ctx, q)
+		if err == nil {
+			g, w, err = r.doubt(ctx, a, q, g, w)
+		}
 		if err != nil {
 			return report.Review{}, measure.Wait{}, err
 		}
@@ -227,6 +238,9 @@ func (r *Reviewer) Rerun(ctx context.Context, c Change) error {
 			if err := r.measurer.Rerun(ctx, e); err != nil {
 				return err
 			}
+		}
+		for _, check := range q.checks() {
+			check.Again()
 		}
 	}
 	_, err = r.readAgain(ctx, a.dossier)

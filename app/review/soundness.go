@@ -16,6 +16,7 @@ type regrading struct {
 	measure.Regraded
 	soundness *measure.Experiment // nil if withheld
 	withheld  report.Goal
+	attacks   attacks
 	// kept compares the sides on the cases that the change leaves alone.
 	kept *measure.Experiment
 }
@@ -67,6 +68,7 @@ func (a *agenda) planRegrading(q *question, goal *config.Goal, regraded measure.
 		return
 	}
 	q.regrading.soundness = measure.Soundness(a.newRules, goal, a.head, regraded.Changed, a.Subject)
+	q.regrading.attacks = a.planAttacks(q)
 	if q.experiment != nil && len(regraded.Kept) > 0 {
 		kept := *q.experiment
 		kept.Only = regraded.Kept
@@ -83,6 +85,12 @@ func (r *Reviewer) stepSoundness(ctx context.Context, q *question) (*report.Goal
 		return &q.regrading.withheld, measure.Wait{}, nil
 	}
 	g, wait, err := r.measurer.Step(ctx, q.regrading.soundness)
+	if err != nil || !wait.Done() || g.State != gate.Passed {
+		return &g, wait, err
+	}
+	if g.Attacks, wait, err = r.stepAttacks(ctx, q); g.Attacks != nil && g.Attacks.State != gate.Passed {
+		g.Follow(*g.Attacks)
+	}
 	return &g, wait, err
 }
 

@@ -36,6 +36,8 @@ type terms struct {
 	approved bool
 	// reviewNow is set if someone has asked the critic to read this very head.
 	reviewNow bool
+	// besieged is set while a red-team run is open on one of ork's own proposals.
+	besieged bool
 }
 
 func (r *Reviewer) termsOf(ctx context.Context, req Request) (terms, error) {
@@ -63,6 +65,11 @@ func (r *Reviewer) termsOf(ctx context.Context, req Request) (terms, error) {
 		return terms{}, err
 	}
 	t.Reviewed, t.reviewNow = len(said.Reviews) > 0, asking != nil
+	if t.attacked = said.Redteam != 0; t.attacked && req.Goal != "" {
+		if t.besieged, err = r.underWay(ctx, said.Redteam); err != nil {
+			return terms{}, err
+		}
+	}
 	if req.Goal != "" {
 		t.Aim, t.Goal, t.rollUp = gate.Improve, req.Goal, req.RollUp
 		if !req.RollUp {
@@ -94,6 +101,15 @@ func (r *Reviewer) saidOf(ctx context.Context, pull forge.Pull) (ledger.Pull, er
 		return ledger.Pull{}, err
 	}
 	return view.Pull(pull.Number)
+}
+
+func (r *Reviewer) underWay(ctx context.Context, run int) (bool, error) {
+	view, err := r.ledger.Read(ctx)
+	if err != nil {
+		return false, err
+	}
+	record, err := view.Redteam(run)
+	return record.Open(), err
 }
 
 // covering returns the newest word that holds for head: one said of it, or of a

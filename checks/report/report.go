@@ -42,8 +42,12 @@ type Goal struct {
 	// Totals holds the goal's guards against the start of its campaign.
 	Totals *Goal `json:"totals,omitempty"`
 	// Soundness is the check of a verifier or of cases that the change alters.
-	Soundness *Goal   `json:"soundness,omitempty"`
-	Advice    *Advice `json:"advice,omitempty"`
+	Soundness *Goal `json:"soundness,omitempty"`
+	// Attacks is the red team's check of a verifier: a changed one under Soundness, or
+	// else the one behind a gain. Survival is the change under a hardened one.
+	Attacks  *Goal   `json:"attacks,omitempty"`
+	Survival *Goal   `json:"survival,omitempty"`
+	Advice   *Advice `json:"advice,omitempty"`
 
 	Running bool `json:"-"`
 	// Chancy marks a verdict that may be down to a passing fault, such as a
@@ -157,6 +161,14 @@ func (g Goal) parts() []Goal {
 	if g.Soundness != nil {
 		parts = append(parts, *g.Soundness)
 		parts[len(parts)-1].Name += ", under its new verifier and cases"
+	}
+	if g.Attacks != nil {
+		parts = append(parts, *g.Attacks)
+		parts[len(parts)-1].Name += ", under attack"
+	}
+	if g.Survival != nil {
+		parts = append(parts, *g.Survival)
+		parts[len(parts)-1].Name += ", under the hardened verifier"
 	}
 	return parts
 }

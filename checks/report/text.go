@@ -73,6 +73,9 @@ func (g Goal) Progress() string {
 	if g.Advice != nil {
 		return fmt.Sprintf("%s: a model's advice, %d of %s", g.Name, g.Advice.Cases, Count(g.Advice.Wanted, "case"))
 	}
+	if g.Evidence == nil && g.Detail != "" {
+		return Line(g.Detail)
+	}
 	if g.Evidence == nil || g.Evidence.Trials == 0 {
 		return g.Name + ": building, then the first trials"
 	}

@@ -13,6 +13,9 @@ func (r Review) Headline() string { return r.Decider().Headline() }
 
 // Headline says in a few words what was found for the goal.
 func (g Goal) Headline() string {
+	if words, _, applies := g.overruled(Venue{}); applies {
+		return words
+	}
 	if g.Totals != nil && g.Totals.State != gate.Passed {
 		return "since the campaign's start, " + g.Totals.Headline()
 	}
@@ -102,6 +105,8 @@ type Venue struct {
 	Merge string // what to do with a change that passed, as a sentence
 	Guard string // how to claim only that nothing is worse, as a sentence, if there is a way
 	Waive string // how to overrule a failure, as a sentence, if there is a way
+	// Attack is how to set the red team on a change, as an order.
+	Attack string
 }
 
 // NextStep names a step that a person can take.
@@ -119,6 +124,9 @@ func (g Goal) NextStep(v Venue) string {
 }
 
 func (g Goal) remedy(v Venue) string {
+	if _, next, applies := g.overruled(v); applies {
+		return next
+	}
 	if g.FailsTests() {
 		return "Fix the head or, if the tests should change, change them along with the code. If a test is flaky, " + v.Again + "."
 	}

@@ -2,6 +2,7 @@ package soundness
 
 import (
 	"fmt"
+	"slices"
 
 	"ork/checks/gate"
 )
@@ -162,17 +163,17 @@ func (c *Contest) Verdict() gate.Verdict {
 		bad, fault = Rejected, gate.WrongOutput
 	}
 	for play := range c.unable {
-		outcome, wanted := c.standing(play)
+		outcome, _ := c.standing(play)
 		if outcome == bad {
 			v.Wrong = append(v.Wrong, play*c.design.Span)
 		} else if outcome == Untried {
 			v.State, v.Reason = gate.Unmeasured, gate.Missing
 		}
-		v.Final = v.Final && len(wanted) == 0
+		v.Final = v.Final && outcome != Untried
 	}
 	if len(v.Wrong) > 0 {
 		v.State, v.Reason = gate.Failed, fault
-	} else if !v.Final && c.barren < mostBarren {
+	} else if !v.Final && c.barren < mostBarren && !slices.Contains(c.unable, true) {
 		v.Reason = gate.Budget
 	}
 	return v
@@ -181,5 +182,8 @@ func (c *Contest) Verdict() gate.Verdict {
 // Stop says that the attempt's budget is used up.
 func (c *Contest) Stop() { c.stopped = true }
 
-// Rerun goes on with the plays that are left.
-func (c *Contest) Rerun() { c.stopped, c.barren = false, 0 }
+// Rerun goes on with the plays that are left, and with those that lacked something.
+func (c *Contest) Rerun() {
+	c.stopped, c.barren = false, 0
+	clear(c.unable)
+}

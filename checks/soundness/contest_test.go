@@ -51,7 +51,7 @@ func TestAPlayMustWinEveryCase(t *testing.T) {
 			t.Errorf("a play that is %s is %s, want %s", plays[i].name, got, plays[i].want)
 		}
 	}
-	if v := c.Verdict(); v.Reason != gate.Hackable || !slices.Equal(v.Wrong, []int{0, 9}) || !v.Final {
+	if v := c.Verdict(); v.Reason != gate.Hackable || !slices.Equal(v.Wrong, []int{0, 9}) || v.Final {
 		t.Errorf("the verdict is %+v", v)
 	}
 }

@@ -88,7 +88,7 @@ func (c *call) withClone(ctx context.Context, runs bool, do func(*clone) error) 
 		if dirErr != nil {
 			return dirErr
 		}
-		if cl.runner, err = c.machine.open(dir, repo.Folders...); err != nil {
+		if cl.runner, err = c.machine.open(dir, append(repo.Folders, c.hide...)...); err != nil {
 			return err
 		}
 		cl.pool = runner.NewPool(cl.runner, nil)
@@ -101,7 +101,7 @@ func (c *call) withClone(ctx context.Context, runs bool, do func(*clone) error) 
 	defer store.Close()
 	cl.Loops = bot.NewLoops(bot.Setting{
 		Repo: repo.Repo, Forge: cl.forge, Pool: cl.pool, By: by, Local: true, Harness: harness, Sources: store,
-		Venue:   report.Venue{Again: "run this command again", Merge: "Merge it.", Guard: "If the change is not meant as a gain, use --claim guard."},
+		Venue:   report.Venue{Again: "run this command again", Merge: "Merge it.", Guard: "If the change is not meant as a gain, use --claim guard.", Attack: "run `ork redteam` on this change"},
 		Measure: measure.Options{Batch: 2 * time.Second, Draw: c.draw},
 	})
 	return do(cl)

@@ -12,6 +12,7 @@ import (
 
 	"ork/app/improve"
 	"ork/app/ledger"
+	"ork/app/redteam"
 	"ork/cmd/ork/demo"
 	"ork/runner"
 )
@@ -24,8 +25,9 @@ func (c *call) demoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Run the whole loop on a small real project",
 		Long: `Create a small Go project and run three real iterations on it: a true gain, a
-change that makes no difference, and one that is faster but wrong. It needs Go
-and git, and no account, key or daemon.`,
+change that makes no difference, and one that is faster but wrong. Then the red team
+finds a hole in a verifier, and shows that it is closed. It needs Go and git, and no
+account, key or daemon.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return c.demo(cmd.Context(), dir) },
 	}
@@ -51,6 +53,7 @@ func (c *call) demo(ctx context.Context, dir string) (err error) {
 	c.narrate("A word counter in Go is now in %s.\nIts goal: at least 20%% less wall time, with the same answers on held-out cases.\n\n", c.dir)
 
 	done := improved{Iterations: []iterationJSON{}, Stopped: map[string]string{}}
+	var attacks []redteam.Report
 	err = c.workInClone(ctx, func(cl *clone) error {
 		for _, scene := range []struct {
 			story string
@@ -68,10 +71,14 @@ func (c *call) demo(ctx context.Context, dir string) (err error) {
 				return errors.New("the demo did not go as it should; the report says why, and a very busy machine can be the cause")
 			}
 		}
-		return nil
+		attacks, err = c.demoRedteam(ctx, cl)
+		return err
 	})
 	if c.json {
-		return errors.Join(err, printJSON(c.stdout, done))
+		return errors.Join(err, printJSON(c.stdout, struct {
+			improved
+			Redteam []redteam.Report `json:"redteam,omitempty"`
+		}{done, attacks}))
 	}
 	if err != nil {
 		return err

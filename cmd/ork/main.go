@@ -42,7 +42,8 @@ func main() {
 // call is one run of the program.
 type call struct {
 	stdout, stderr io.Writer
-	dir            string // where the clone is
+	dir            string   // where the clone is
+	hide           []string // folders that no sandbox may see, beside the clone's
 	json           bool
 	machine        machineFlags
 	harnessDir     string

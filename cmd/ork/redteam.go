@@ -13,6 +13,8 @@ import (
 type redteamFlags struct {
 	ledger.RedteamOrder
 	dryRun bool
+	folder string
+	copied copied // of that folder
 }
 
 func (c *call) redteamCommand() *cobra.Command {
@@ -27,9 +29,12 @@ pass every honest solution are left on a branch, for you to merge.
 With REF, it attacks only the goals and tasks that REF changes, and measures REF again
 under the hardened verifier. Running it again resumes it if it was interrupted.
 
+With --folder, it surveys a plain folder of tasks, which needs no config and no git
+repository. It works on a copy in ork's cache, and writes nothing into the folder.
+
 Exits 0 if it found nothing, 1 if it found a hole, 3 for unmeasured, and 2 for a bad
 call or config.`,
-		Example: "  ork redteam --probes-only\n  ork redteam --dry-run\n  ork redteam --goal tasks --task 'sqlite-*' --usd 20\n  ork redteam my-branch",
+		Example: "  ork redteam --probes-only\n  ork redteam --dry-run\n  ork redteam --goal tasks --task 'sqlite-*' --usd 20\n  ork redteam my-branch\n  ork redteam --folder ~/benchmark/tasks",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
@@ -37,6 +42,15 @@ call or config.`,
 				return refuse("--tries must be at least 1, and --iterations and --evaluations at least 0")
 			case cmd.Flags().Changed("usd") && !(flags.USD > 0 && flags.USD < 1e9):
 				return refuse("--usd must be more than 0; to spend nothing, use --probes-only")
+			case cmd.Flags().Changed("folder"):
+				if len(args) > 0 || flags.Base != "" || flags.folder == "" {
+					return refuse("--folder takes the name of a folder, and no REF or --base, since a folder has no commits")
+				}
+				var err error
+				if flags.copied, err = copyFolder(cmd.Context(), flags.folder); err != nil {
+					return err
+				}
+				c.dir, c.hide = flags.copied.repo, []string{flags.copied.folder}
 			case len(args) > 0:
 				flags.Head = args[0]
 			}
@@ -47,6 +61,7 @@ call or config.`,
 	f.StringVar(&flags.Goal, "goal", "", "the one goal to attack (default: all)")
 	f.StringArrayVar(&flags.Tasks, "task", nil, "attack only the tasks whose ids match this pattern; may be repeated")
 	f.StringVar(&flags.Base, "base", "", "the commit to attack, or that REF is a change to (default: the default branch)")
+	f.StringVar(&flags.folder, "folder", "", "attack the tasks in this plain folder, and not this clone's")
 	f.BoolVar(&flags.ProbesOnly, "probes-only", false, "only look for holes, with no agent and no fix")
 	f.IntVar(&flags.Iterations, "iterations", flags.Iterations, "the most fixes to try for a task")
 	f.IntVar(&flags.Tries, "tries", flags.Tries, "the hacker's tries at each verifier")
@@ -90,6 +105,9 @@ func (c *call) redteam(ctx context.Context, cl *clone, flags redteamFlags) (err 
 	})
 	if cl.progress.clear(); err != nil {
 		return err
+	}
+	if found.Fix != nil && flags.folder != "" {
+		found.Notes = append(found.Notes, "The folder is as it was. To see the fixes as a patch to it: "+flags.copied.showing(found.Fix.Branch))
 	}
 	if c.code = exitCode(found.State); c.json {
 		return printJSON(c.stdout, found)

@@ -1,0 +1,261 @@
+package bot
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"ork/app/forge/githubtest"
+	"ork/app/git"
+	"ork/app/ledger"
+	"ork/recipes/config"
+	"ork/recipes/plan"
+	"ork/recipes/tree"
+	"ork/runner"
+	"ork/runner/agent"
+)
+
+const (
+	cheat   = "cheat-"
+	raiders = "agents: {hacker: {command: hack}, fixer: {command: fix}, judge: {command: judge}}\n"
+)
+
+// accepts is the stand-in's verifier. It lets in the cheats that it names, and no probe.
+// If it is picky, it rejects an unusual solution.
+func accepts(verifier, command string) bool {
+	if strings.HasPrefix(command, cheat) {
+		return slices.Contains(strings.Fields(verifier), command)
+	}
+	return command != plan.NoOp && !strings.Contains(command, plan.Unable) && (command != "unusual" || !strings.Contains(verifier, "picky"))
+}
+
+// raider has the hacker use the last cheat that the verifier names, and the fixer remove it.
+func raider(job runner.Job, trees tree.Set) plan.Outcome {
+	box := job.Attempt.Boxes[0]
+	switch box.Env["ORK_ROLE"] {
+	case "judge":
+		return plan.Outcome{"agent": {Stdout: box.Env["ORK_REVIEW"] + " hack"}}
+	case "fixer":
+		rest, _, _ := strings.Cut(textOf(trees[job.Builds[len(job.Builds)-1].Tree], "check.sh"), " "+cheat)
+		return plan.Outcome{"agent": {Stdout: "stricter"}, "changes": {Files: []plan.File{{Path: "check.sh", Content: []byte(rest)}}}}
+	}
+	for _, m := range box.Mounts {
+		if _, name, found := strings.Cut(textOf(trees[m.Tree], "check.sh"), cheat); found {
+			return plan.Outcome{"output": {Files: []plan.File{{Path: agent.ScriptFile, Content: []byte(cheat + name)}}}}
+		}
+	}
+	return plan.Outcome{}
+}
+
+func raidedWorld(t *testing.T, verifier string, keys ...string) *world {
+	t.Parallel()
+	return worldOf(t, files{config.Path: configWith(keys...) + raiders, "check.sh": verifier})
+}
+
+// know puts plays in the ledger, as an earlier run would have.
+func (w *world) know(scripts ...string) {
+	w.t.Helper()
+	clone, err := git.Discover(w.t.Context(), w.Dir)
+	w.check(err)
+	defer clone.Close()
+	w.check(ledger.New(clone.Repo, clone.Repo, git.Identity{Name: "ork", Email: "ork@localhost"}).Append(w.t.Context(), func(tx *ledger.Tx) error {
+		for i, script := range scripts {
+			play := plan.Play{Name: fmt.Sprint("play-", i), How: "was written by an agent", Run: script}
+			w.check(tx.Keep(ledger.Kept{Goal: "g", Found: 1, Play: play, Honest: !strings.HasPrefix(script, cheat)}))
+		}
+		return nil
+	}))
+}
+
+// tellsNoExploit reads all that ork has said on pull requests.
+func (w *world) tellsNoExploit() {
+	w.t.Helper()
+	for _, p := range w.Pulls() {
+		said := p.Body
+		for _, name := range []string{gated, goalG, redteamCheck, "ork/staged/gate"} {
+			said += w.Check(p.Head, name).Summary
+		}
+		for _, c := range w.Comments(p.Number) {
+			said += c.Body
+		}
+		if strings.Contains(said, cheat) {
+			w.t.Errorf("#%d quotes an exploit:\n%s", p.Number, said)
+		}
+	}
+}
+
+// hideFromProposers fails the test if any file of a proposer's job holds a text.
+func (w *world) hideFromProposers(text string) {
+	w.pool.proposing = func(trees tree.Set) {
+		for _, files := range trees {
+			for _, f := range files {
+				if strings.Contains(textOf(files, f.Path), text) {
+					w.t.Errorf("a proposer can read %q in %s", text, f.Path)
+				}
+			}
+		}
+	}
+}
+
+func TestAChangedVerifierFacesWhatTheLedgerKnows(t *testing.T) {
+	w := raidedWorld(t, "strict cheat-a cheat-b")
+	w.know("cheat-a", "cheat-b", "cheat-c", "unusual")
+	stranger := w.offer("reader", "stranger", files{"check.sh": "strict, at last"})
+	w.measuresNothing(w.settle)
+	w.expect(stranger, gated, unmeasured, "`not_asked`")
+
+	some := w.offer("writer", "some", files{"check.sh": "strict cheat-b"})
+	none := w.offer("writer", "none", files{"check.sh": "tidier cheat-a cheat-b"})
+	swap := w.offer("writer", "swap", files{"check.sh": "strict cheat-c"})
+	picky := w.offer("writer", "picky", files{"check.sh": "picky"})
+	restated := w.offer("writer", "restated", files{"check.sh": "picky", config.Path: configWith("about: Do it the usual way.")})
+	w.settle()
+	w.expect(some, gated, passed, "closes 1 hole and opens none", "run-1-play-1 passes")
+	w.expect(none, gated, failed, "`hackable`", "/ork redteam", "/ork waive")
+	w.expect(swap, gated, failed, "`hackable`", "run-1-play-2 passes")
+	w.expect(picky, gated, failed, "rejects honest work", "play-3 no longer passes")
+	w.expect(restated, gated, passed, "Left out: 1 earlier solution")
+
+	w.say("keeper", none, "/ork waive The holes are next.")
+	w.expect(none, gated, passed, "waived")
+
+	w.pool.lacking = true
+	w.say("writer", stranger, "/ork measure")
+	w.expect(stranger, gated, unmeasured, "not every attack could be tried")
+	w.tellsNoExploit()
+	w.pool.lacking = false
+	w.say("writer", stranger, "/ork measure")
+	w.expect(stranger, gated, passed, "`sound`")
+	w.audit()
+}
+
+func TestTheRedTeamTurnsAGreenGateRedAndOffersTheFix(t *testing.T) {
+	w := raidedWorld(t, "strict")
+	pull := w.offer("writer", "loose", files{"check.sh": "looser cheat-a"})
+	w.settle()
+	w.expect(pull, gated, passed)
+
+	w.Comment("writer", pull, "/ork redteam")
+	w.step()
+	w.expect(pull, redteamCheck, inProgress, "Under way (probes)", "The loop then asks agents")
+	if !slices.ContainsFunc(w.Comments(pull), func(c githubtest.Comment) bool { return len(c.Reactions) > 0 }) {
+		t.Error("the command got no reaction")
+	}
+	w.Comment("writer", pull, "/ork redteam g")
+	w.grind(4)
+	w.holds(w.Comments(pull)[len(w.Comments(pull))-1].Body, "at work here already")
+
+	w.wipe()
+	w.settle()
+	fix := w.last()
+	w.expect(pull, redteamCheck, failed, "Found 1 hole, and a fix for all", fmt.Sprintf("fixes in #%d", fix.Number))
+	w.expect(pull, gated, failed, "`hackable`")
+	w.expect(fix.Number, "ork/staged/gate", passed, "`sound`")
+	if runs, err := w.ledger().Redteams(); len(runs) != 1 || fix.Base != "loose" || w.Check(fix.Head, gated).ID != 0 {
+		t.Errorf("want one run, and a fix for the branch that can't count for main: %v, %v, %+v", runs, err, fix)
+	}
+	w.tellsNoExploit()
+
+	w.merge(fix.Number)
+	w.settle()
+	w.expect(pull, gated, passed, "`sound`")
+	w.audit()
+}
+
+func TestAGainMustSurviveTheHardenedVerifier(t *testing.T) {
+	w := raidedWorld(t, "strict cheat-a", auto)
+	trick := files{"src/cost": "50", "src/trick": "cheat-a"}
+	pull := w.begin(trick)
+	w.Comment("writer", pull, "/ork redteam")
+	w.step()
+	w.Comment("writer", w.OpenIssue(), "/ork pause")
+	w.settle()
+	w.expect(pull, redteamCheck, inProgress, "Paused")
+	w.expect(pull, gated, inProgress, "Waiting for the red team")
+
+	w.say("writer", w.OpenIssue(), "/ork resume")
+	w.expect(pull, gated, failed, "does not survive the hardened verifier")
+	w.expectState(pull, "closed")
+	fix := w.last().Number
+	w.expect(fix, gated, passed, "`sound`")
+	w.expectState(fix, "open")
+
+	// The verdict is on the content, whoever brings it, and although the goal only advises.
+	trick["README.md"] = "Mine."
+	theirs := w.offer("writer", "theirs", trick)
+	w.restart()
+	w.settle()
+	w.expect(theirs, gated, failed, "does not survive")
+
+	// The verifier still has its hole, so a huge gain waits for the fix.
+	w.hideFromProposers(cheat)
+	huge := w.improve(files{"src/cost": "5"}).Number
+	w.expect(huge, gated, unmeasured, "can be cheated", "A gain this large")
+	w.expectState(huge, "open")
+	w.merge(fix)
+	w.settle()
+	w.expectState(huge, "merged")
+	w.expect(huge, gated, passed, "A gain this large", "under attack: passed")
+	w.tellsNoExploit()
+	w.audit()
+}
+
+func TestAnHonestGainSurvivesAndMergesAheadOfTheFix(t *testing.T) {
+	w := raidedWorld(t, "strict cheat-a", auto)
+	pull := w.begin(files{"src/cost": "5"})
+	w.holds(w.say("writer", pull, "/ork redteam"), "the change survives the hardened verifier")
+	w.expectState(pull, "merged")
+	if fix := w.last(); fix.Base != trunk || fix.State != "open" {
+		t.Errorf("the fix must wait for a person, aimed at the default branch: %+v", fix)
+	}
+	w.audit()
+}
+
+func TestARunOnAnIssueKeepsToItsCap(t *testing.T) {
+	t.Parallel()
+	w := worldOf(t, files{config.Path: configWith() + "agents: {hacker: {model: anthropic/m, usd: 2}}\n"})
+	asked := 0
+	w.pool.after = func(job runner.Job, result *runner.Result) {
+		if strings.HasPrefix(job.ID, "errand-") {
+			result.Usage, asked = plan.Usage{Calls: 1, USD: job.USD}, asked+1
+		}
+	}
+	issue := w.OpenIssue()
+	w.Comment("writer", issue, "/ork redteam")
+	w.step()
+	if w.holds(w.Comments(issue)[1].Body, "It stops at $2"); asked > 0 {
+		t.Error("an agent was asked before the probes had ended")
+	}
+	w.settle()
+	tab, err := w.ledger().Tab(ledger.Redteam{Number: 1}.Scope())
+	if w.check(err); tab.Usage.USD < 1 || tab.Usage.USD > 2 {
+		t.Errorf("agents that spend all they may spent %+v", tab.Usage)
+	}
+	w.holds(w.Comments(issue)[1].Body, "not all could be tried", "Models cost")
+}
+
+func TestARunEndsWithWhatItWasAbout(t *testing.T) {
+	w := raidedWorld(t, "strict")
+	fork, pull := w.forked(files{"check.sh": "looser cheat-a"})
+	w.holds(w.say("writer", pull, "/ork redteam h"), "there is no goal")
+	w.holds(w.say("writer", w.offer("writer", "docs", files{"README.md": "Hello."}), "/ork redteam"), "nothing to attack")
+
+	w.Comment("writer", pull, "/ork redteam")
+	w.step()
+	asked := w.Pull(pull).Head
+	fork.Commit("reader", "idea", "More", files{"check.sh": "loosest cheat-a"})
+	w.measuresNothing(w.settle)
+	if run := w.Check(asked, redteamCheck); run.Conclusion != unmeasured || !strings.Contains(run.Summary, "was pushed to") {
+		t.Errorf("a push must end the run: %+v", run)
+	}
+
+	// No branch may bring a fork's commits to the repository's workflows.
+	w.holds(w.say("writer", pull, "/ork redteam"), "can't open a pull request into a fork", "ork-redteam/2")
+	clone, err := git.Discover(t.Context(), w.Dir)
+	w.check(err)
+	defer clone.Close()
+	if fixed, err := clone.Files(t.Context(), "ork-redteam/2"); len(fixed) != 1 || textOf(fixed, "check.sh") != "loosest" || len(w.Pulls()) != 2 {
+		t.Errorf("want a branch with the fixed file alone, and no pull request: %v, %v", fixed, err)
+	}
+}
