@@ -100,7 +100,6 @@ func TestATaskAsksOfDockerOnlyWhatItsGoalGrants(t *testing.T) {
 		"volumes: ['/srv/a/../b:/b']":             "mount:/srv/b",
 		"volumes: [{source: /srv, target: /srv}]": "mount:/srv",
 		"network_mode: host":                      "host-network",
-		"pid: host":                               "host-pid",
 		"ipc: host":                               "host-ipc",
 		"security_opt: ['seccomp=unconfined']":    "unconfined",
 	} {
@@ -119,7 +118,8 @@ func TestATaskAsksOfDockerOnlyWhatItsGoalGrants(t *testing.T) {
 		"services: {main: {volumes_from: [other]}}":               `sets "volumes_from"`,
 		"services: {main: {userns_mode: host}}":                   `sets "userns_mode"`,
 		"services: {main: {network_mode: 'container:other'}}":     `"network_mode"`,
-		"services: {main: {pid: 'container:other'}}":              `"pid"`,
+		"services: {main: {pid: 'container:other'}}":              `sets "pid"`,
+		"services: {main: {pid: host}}":                           `sets "pid"`,
 		"services: {main: {extra_hosts: ['h:host-gateway']}}":     "the host's address",
 		"volumes: {v: {driver_opts: {o: bind, device: /}}}":       `sets "driver_opts"`,
 		"networks: {default: {external: true}}":                   `sets "external"`,
@@ -129,7 +129,7 @@ func TestATaskAsksOfDockerOnlyWhatItsGoalGrants(t *testing.T) {
 		refused(t, "with: {grants: [privileged, internet]}", files{composeFile: text}, want)
 	}
 	refused(t, "", files{"task.toml": "[environment]\ngpus = 1"}, "more GPUs")
-	refused(t, "with: {grants: [everything]}", nil, "is not a grant")
+	refused(t, "with: {grants: [host-pid]}", nil, "is not a grant")
 }
 
 func TestTheInternetTakesBothTheTasksWordAndTheGoals(t *testing.T) {

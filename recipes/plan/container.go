@@ -113,14 +113,15 @@ const (
 	KeepServers Strays = "servers"
 )
 
-// A grant is something that a container may have only if its runner offers it.
+// A grant is something that a container may have only if its runner offers it. None
+// shares a PID namespace: a runner ends a container's processes by signalling all that
+// it can see from inside.
 const (
 	Internet      = "internet"
 	BuildInternet = "build-internet"
 	Privileged    = "privileged"
 	Unconfined    = "unconfined" // by seccomp and AppArmor
 	HostNetwork   = "host-network"
-	HostPID       = "host-pid"
 	HostIPC       = "host-ipc"
 	// These are followed by a capability, or a path of the host.
 	CapGrant    = "cap:"
@@ -129,7 +130,7 @@ const (
 )
 
 // GrantForms lists the grants for people.
-const GrantForms = "internet, build-internet, privileged, unconfined, host-network, host-pid, host-ipc, cap:NAME, device:/PATH or mount:/PATH"
+const GrantForms = "internet, build-internet, privileged, unconfined, host-network, host-ipc, cap:NAME, device:/PATH or mount:/PATH"
 
 var capability = regexp.MustCompile(`^[A-Z][A-Z_]*$`)
 
@@ -143,7 +144,7 @@ func ParseGrant(text string) (string, bool) {
 	case DeviceGrant, MountGrant:
 		return kind + path.Clean(rest), path.IsAbs(rest)
 	}
-	return text, slices.Contains([]string{Internet, BuildInternet, Privileged, Unconfined, HostNetwork, HostPID, HostIPC}, text)
+	return text, slices.Contains([]string{Internet, BuildInternet, Privileged, Unconfined, HostNetwork, HostIPC}, text)
 }
 
 // Implied returns grants in order, with those that follow from them.

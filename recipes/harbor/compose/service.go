@@ -122,8 +122,10 @@ func (r *reader) privilege(c *plan.Container, f field) bool {
 				r.wrong(f, "devices at the paths that they have on the host")
 			}
 		}
-	case "pid", "ipc":
-		ask(r.text(f) + "-" + f.Key)
+	case "ipc":
+		if mode := r.text(f); mode != "private" {
+			ask(mode + "-ipc")
+		}
 	case "security_opt":
 		for _, text := range r.texts(f) {
 			switch strings.Replace(text, "=", ":", 1) {

@@ -19,17 +19,28 @@ import (
 // Group is the control group of a running container.
 type Group struct {
 	first int // its first process
+	depth int // of its PID namespace, below ours
 	procs string
 	meter *cgroup.Meter
 }
 
-// Open finds the group of the container with this id, given its first process.
+var errShared = errors.New("the container shares a PID namespace; have the engine give each container its own")
+
+// ownsNamespace reports whether a process with these ids is the first of a namespace below ours.
+func ownsNamespace(ids []string) bool { return len(ids) > 1 && ids[len(ids)-1] == "1" }
+
+// Open finds the group of the container with this id, given its first process. It refuses
+// one that shares a PID namespace, where a signal sent from inside would reach others.
 func Open(pid int, id string) (*Group, error) {
 	const mounted = "/sys/fs/cgroup"
+	ids := readProcess(pid).ids
+	if len(ids) > 0 && !ownsNamespace(ids) {
+		return nil, errShared
+	}
 	listed, err := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", pid))
 	for line := range strings.Lines(string(listed)) {
 		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
-		if len(fields) < 3 || !strings.Contains(fields[2], id) {
+		if len(ids) == 0 || len(fields) < 3 || !strings.Contains(fields[2], id) {
 			continue
 		}
 		top, own := cgroup.Mounted(mounted), fields[2]
@@ -40,7 +51,7 @@ func Open(pid int, id string) (*Group, error) {
 		} {
 			var meter *cgroup.Meter
 			if meter, err = cgroup.OpenMeter(dirs); err == nil {
-				return &Group{pid, filepath.Join(dirs.Pids, "cgroup.procs"), meter}, nil
+				return &Group{pid, len(ids) - 1, filepath.Join(dirs.Pids, "cgroup.procs"), meter}, nil
 			}
 		}
 	}
@@ -69,7 +80,8 @@ func (g *Group) members() []string {
 
 type process struct {
 	parent, session int
-	inside          string // its id in the container
+	ids             []string // in each PID namespace, from ours inward
+	inside          string   // its id in the container
 	first           bool
 }
 
@@ -81,27 +93,34 @@ type Processes map[int]process
 func (g *Group) Processes() (all Processes, settled bool) {
 	all, settled = Processes{}, true
 	for _, member := range g.members() {
-		status, _ := os.ReadFile("/proc/" + member + "/status")
 		pid, _ := strconv.Atoi(member)
-		p := process{first: pid == g.first}
-		for line := range strings.Lines(string(status)) {
-			switch fields := strings.Fields(line); {
-			case len(fields) < 2:
-			case fields[0] == "PPid:":
-				p.parent, _ = strconv.Atoi(fields[1])
-			case fields[0] == "NSsid:":
-				p.session, _ = strconv.Atoi(fields[1])
-			case fields[0] == "NSpid:":
-				p.inside = fields[len(fields)-1]
-			}
-		}
-		if p.inside == "" || p.inside == "0" {
+		p := readProcess(pid)
+		if len(p.ids) <= g.depth || p.ids[g.depth] == "0" {
 			settled = false
-		} else {
-			all[pid] = p
+			continue
 		}
+		// It may be in a namespace deeper still, where its id would name another process.
+		p.inside, p.first = p.ids[g.depth], pid == g.first
+		all[pid] = p
 	}
 	return all, settled
+}
+
+// readProcess gives no ids for one that has ended.
+func readProcess(pid int) (p process) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	for line := range strings.Lines(string(status)) {
+		switch fields := strings.Fields(line); {
+		case len(fields) < 2:
+		case fields[0] == "PPid:":
+			p.parent, _ = strconv.Atoi(fields[1])
+		case fields[0] == "NSsid:":
+			p.session, _ = strconv.Atoi(fields[1])
+		case fields[0] == "NSpid:":
+			p.ids = fields[1:]
+		}
+	}
+	return p
 }
 
 // Family returns the ids, in the container, of a process and its descendants.

@@ -213,7 +213,8 @@ func (s *system) interrupt(ctx context.Context, id string, whole bool) error {
 // If they will not go it stops the container, and reports false.
 //
 // Docker signals only a container's first process, and ork may not be root, so the
-// signals have to come from inside.
+// signals have to come from inside. They reach nothing else, since there is no group
+// for a container that shares a PID namespace.
 func (s *system) killAll(ctx context.Context, pick func(census.Processes) []string) (bool, error) {
 	const rounds, patient = 8, 2
 	for round := 0; round < rounds && s.group != nil; round++ {

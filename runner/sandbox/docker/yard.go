@@ -194,8 +194,6 @@ func grant(settings *container.HostConfig, privileges []string) {
 			settings.SecurityOpt = append(settings.SecurityOpt, "seccomp=unconfined", "apparmor=unconfined")
 		case plan.HostNetwork:
 			settings.NetworkMode = "host"
-		case plan.HostPID:
-			settings.PidMode = "host"
 		case plan.HostIPC:
 			settings.IpcMode = container.IPCModeHost
 		case plan.CapGrant:
