@@ -175,6 +175,21 @@ func TestAnAgentIsGivenNeitherTestsNorSolution(t *testing.T) {
 	}
 }
 
+func TestHarborignoreKeepsFilesOutOfTheContainer(t *testing.T) {
+	f := files{"tests/.harborignore": "# notes\r\n*.md\r\n!keep.md\r\n/top\r\ncache/\r\nraw/**\r\n!raw/a\r\n", "tests/d/.harborignore": "!b.md"}
+	for name := range strings.FieldsSeq("a.md keep.md top cache/keep.md raw/a raw/b d/a.md d/b.md d/top d/cache") {
+		f["tests/"+name] = "text"
+	}
+	p, trees := newSubject(t, "", f).plan("")
+	var given []string
+	for _, f := range trees[p.Trees()[len(p.Trees())-1]] {
+		given = append(given, f.Path)
+	}
+	if got := strings.Join(given, " "); got != "d/b.md d/cache d/top keep.md raw/a test.sh" {
+		t.Errorf("/tests holds %s", got)
+	}
+}
+
 func TestOnlyASeparateVerifierIsIsolated(t *testing.T) {
 	for toml, want := range map[string]plan.Trust{
 		"\n": plan.SharedBox,

@@ -52,7 +52,7 @@ func (l *loader) step(t *Task, own stepTable) Step {
 	l.restrict(t.Environment, narrowest(own.Agent, all.Agent))
 	for _, solution := range []string{"solution", dir + "solution"} {
 		if l.has(solution + "/" + SolveScript) {
-			s.Solution = l.add(l.files.Sub(solution), SolveScript)
+			s.Solution = l.add(l.uploaded(solution), SolveScript)
 		}
 	}
 	for _, hook := range slices.Concat(all.Verifier.Collect, own.Verifier.Collect) {
@@ -86,8 +86,8 @@ func (l *loader) verifier(t *Task, s *Step, dir string, own verifierTable) {
 	if l.restrict(cmp.Or(s.Separate, t.Environment), narrowest(own.phaseTable, all.phaseTable)); bundled {
 		return
 	}
-	tests := l.files.Sub(dir + "tests")
-	tests = tree.New(append(l.files.Sub("tests").Filter(func(path string) bool { _, own := tests.Find(path); return !own }), tests...)...)
+	tests := l.uploaded(dir + "tests")
+	tests = tree.New(append(l.uploaded("tests").Filter(func(path string) bool { _, own := tests.Find(path); return !own }), tests...)...)
 	if _, found := tests.Find(TestScript); !found {
 		l.lacks(dir + "tests/" + TestScript)
 	}
