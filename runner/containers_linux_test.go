@@ -152,11 +152,11 @@ func TestAContainerThatCannotOpenSaysWhy(t *testing.T) {
 		}
 	}
 	for want, change := range map[string]func(*plan.Container){
-		"did not build":       dockerfile("COPY absent /"),
-		"could download":      dockerfile("ADD $SOURCE /"),
-		"unknown instruction": dockerfile("MEND it"),
-		"unable to find user": func(c *plan.Container) { c.User = "absent" },
-		"exited with 3:\nno":  func(c *plan.Container) { c.Once, c.Command = true, []string{"sh", "-c", "echo no; exit 3"} },
+		"did not build":        dockerfile("COPY absent /"),
+		"could download":       dockerfile("ADD $SOURCE /"),
+		"written for BuildKit": dockerfile("RUN cat <<END\ntext\nEND"),
+		"unable to find user":  func(c *plan.Container) { c.User = "absent" },
+		"exited with 3:\nno":   func(c *plan.Container) { c.Once, c.Command = true, []string{"sh", "-c", "echo no; exit 3"} },
 	} {
 		box := b.container("c")
 		change(box.Container)

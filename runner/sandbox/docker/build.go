@@ -74,7 +74,7 @@ func (e *Engine) build(ctx context.Context, name string, image plan.Image, files
 	defer source.Close()
 	progress, err := e.client.ImageBuild(ctx, source, opts)
 	if cerrdefs.IsInvalidArgument(err) {
-		return plan.StepResult{Refused: fmt.Sprintf("its image cannot be built: %.500s", err)}, nil
+		return plan.StepResult{Refused: fmt.Sprintf("its image cannot be built: %.500s%s", err, needsBuildKit(err.Error()))}, nil
 	} else if err != nil {
 		return plan.StepResult{}, err
 	}
@@ -88,10 +88,21 @@ func (e *Engine) build(ctx context.Context, name string, image plan.Image, files
 		case err != nil:
 			return result, err
 		case message.Error != "":
-			return plan.StepResult{Refused: fmt.Sprintf("its image did not build%s: %.500s\n%s", hint, message.Error, result.Stdout)}, nil
+			return plan.StepResult{Refused: fmt.Sprintf("its image did not build%s: %.500s%s\n%s", hint, message.Error, needsBuildKit(message.Error), result.Stdout)}, nil
 		}
 		result.Stdout = lastOf(result.Stdout + message.Stream)
 	}
+}
+
+// needsBuildKit names the fix for an error that a newer Dockerfile's syntax would cause.
+// ork does not use BuildKit, which holds a build to no limit on memory.
+func needsBuildKit(message string) string {
+	for _, sign := range []string{"unknown instruction", "unknown flag", "buildkit"} {
+		if strings.Contains(strings.ToLower(message), sign) {
+			return "; if it is written for BuildKit (heredocs, --mount, --chmod, --link), build it yourself and name the image"
+		}
+	}
+	return ""
 }
 
 func lastOf(text string) string {
