@@ -142,6 +142,7 @@ func TestTheInternetTakesBothTheTasksWordAndTheGoals(t *testing.T) {
 		{"", "\n", false},
 		{"with: {grants: [build-internet]}", "\n", false},
 		{granted, "[environment]\nallow_internet = false", false},
+		{granted, "[environment]\nallow_internet = 'false'", false},
 		{granted, "[verifier]\nnetwork_mode = 'no-network'", false},
 		{granted, "[environment]\nnetwork_mode = 'allowlist'", false},
 	} {
@@ -206,7 +207,7 @@ func TestOnlyASeparateVerifierIsIsolated(t *testing.T) {
 func TestATasksLimitsHoldUnlessTheGoalSetsItsOwn(t *testing.T) {
 	const toml = "[environment]\r\ncpus = 1.5\r\nmemory = '2G'\r\nstorage_mb = 100\r\n"
 	wide := "\xff\xfe" + strings.Join(strings.Split(toml, ""), "\x00") + "\x00"
-	for _, saved := range []string{toml, "\ufeff" + toml, wide} {
+	for _, saved := range []string{toml, "\ufeff" + toml, wide, strings.NewReplacer("1.5", "'1.5'", "100", `"100"`).Replace(toml)} {
 		for keys, memory := range map[string]int64{"": 2 << 30, "runner: {memory: 1GiB}": 1 << 30} {
 			p, _ := newSubject(t, keys, files{"task.toml": saved}).plan("")
 			if l := p.Boxes[0].Limits; l.CPUs != 2 || l.Memory != memory || l.Disk != 100<<20 {
@@ -218,7 +219,10 @@ func TestATasksLimitsHoldUnlessTheGoalSetsItsOwn(t *testing.T) {
 
 func TestAMistakeInATaskNamesItsPlace(t *testing.T) {
 	for want, f := range map[string]files{
-		"task.toml:2: this value is of the wrong kind": {"task.toml": "[agent]\ntimeout_sec = 'soon'"},
+		"task.toml:2: this value is of the wrong kind":      {"task.toml": "[agent]\ntimeout_sec = [1]"},
+		`task.toml:2: "soon" is not a number`:               {"task.toml": "[agent]\ntimeout_sec = 'soon'"},
+		"task.toml:2: this line has a no-break space":       {"task.toml": "[agent]\ntimeout_sec =\u00a01"},
+		"`min_reward` is not a number":                      inSteps("[[steps]]\nname = 'a'\nmin_reward = nan"),
 		"task.toml:1: ":                                     {"task.toml": "[agent"},
 		"`timeout_sec` is NaN":                              {"task.toml": "[agent]\ntimeout_sec = nan"},
 		"`network_mode` is \"open\"":                        {"task.toml": "[environment]\nnetwork_mode = 'open'"},

@@ -26,7 +26,7 @@ var testsFolder = regexp.MustCompile(`(?m)^[^#\n]*[\s"'=>]/tests\b`)
 // environment reads the one that a folder defines.
 func (l *loader) environment(dir string, t environmentTable) *Environment {
 	e := &Environment{
-		Workdir: t.Workdir, Health: l.health(t.Health), GPUs: int(l.number("gpus", float64(t.GPUs), 64)),
+		Workdir: t.Workdir, Health: l.health(t.Health), GPUs: int(l.number("gpus", t.GPUs, 64)),
 		CPUs: int(math.Ceil(l.number("cpus", t.CPUs, 1024))), Memory: l.size("memory", t.MemoryMB, t.Memory), Disk: l.size("storage", t.StorageMB, t.Storage),
 		BuildTime: l.seconds("build_timeout_sec", t.BuildTimeout, 10*time.Minute),
 	}

@@ -1,5 +1,35 @@
 package task
 
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"ork/recipes/textfile"
+)
+
+// number and truth may also be written in quotes, as Harbor allows.
+type (
+	number float64
+	truth  bool
+)
+
+func (n *number) UnmarshalText(text []byte) error {
+	parsed, err := strconv.ParseFloat(strings.TrimSpace(string(text)), 64)
+	if *n = number(parsed); err != nil {
+		return fmt.Errorf("%s is not a number", textfile.Quote(string(text)))
+	}
+	return nil
+}
+
+func (t *truth) UnmarshalText(text []byte) error {
+	parsed, err := strconv.ParseBool(string(text))
+	if *t = truth(parsed); err != nil {
+		return fmt.Errorf("%s is neither true nor false", textfile.Quote(string(text)))
+	}
+	return nil
+}
+
 // The tables of task.toml. As in Harbor, a key that is not known is passed over.
 
 type taskTable struct {
@@ -22,13 +52,13 @@ type networkTable struct {
 
 type environmentTable struct {
 	networkTable
-	BuildTimeout float64           `toml:"build_timeout_sec"`
+	BuildTimeout number            `toml:"build_timeout_sec"`
 	Image        string            `toml:"docker_image"`
 	OS           string            `toml:"os"`
-	CPUs         float64           `toml:"cpus"`
-	MemoryMB     float64           `toml:"memory_mb"`
-	StorageMB    float64           `toml:"storage_mb"`
-	GPUs         int               `toml:"gpus"`
+	CPUs         number            `toml:"cpus"`
+	MemoryMB     number            `toml:"memory_mb"`
+	StorageMB    number            `toml:"storage_mb"`
+	GPUs         number            `toml:"gpus"`
 	TPU          map[string]any    `toml:"tpu"`
 	Env          map[string]string `toml:"env"`
 	Workdir      string            `toml:"workdir"`
@@ -36,17 +66,17 @@ type environmentTable struct {
 	SkillsDir    string            `toml:"skills_dir"`
 	Servers      []serverTable     `toml:"mcp_servers"`
 	// These are older spellings.
-	AllowInternet *bool  `toml:"allow_internet"`
+	AllowInternet *truth `toml:"allow_internet"`
 	Memory        string `toml:"memory"`
 	Storage       string `toml:"storage"`
 }
 
 type healthTable struct {
-	Command     string  `toml:"command"`
-	Interval    float64 `toml:"interval_sec"`
-	Timeout     float64 `toml:"timeout_sec"`
-	StartPeriod float64 `toml:"start_period_sec"`
-	Retries     float64 `toml:"retries"`
+	Command     string `toml:"command"`
+	Interval    number `toml:"interval_sec"`
+	Timeout     number `toml:"timeout_sec"`
+	StartPeriod number `toml:"start_period_sec"`
+	Retries     number `toml:"retries"`
 }
 
 type serverTable struct {
@@ -59,8 +89,8 @@ type serverTable struct {
 
 type phaseTable struct {
 	networkTable
-	Timeout float64 `toml:"timeout_sec"`
-	User    any     `toml:"user"` // a name, or a number
+	Timeout number `toml:"timeout_sec"`
+	User    any    `toml:"user"` // a name, or a number
 }
 
 type verifierTable struct {
@@ -72,10 +102,10 @@ type verifierTable struct {
 }
 
 type hookTable struct {
-	Command string  `toml:"command"`
-	Service string  `toml:"service"`
-	Timeout float64 `toml:"timeout_sec"`
-	User    any     `toml:"user"`
+	Command string `toml:"command"`
+	Service string `toml:"service"`
+	Timeout number `toml:"timeout_sec"`
+	User    any    `toml:"user"`
 }
 
 type stepTable struct {

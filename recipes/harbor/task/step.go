@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"path"
 	"regexp"
 	"slices"
@@ -188,14 +189,11 @@ func (l *loader) minReward(value any) map[string]float64 {
 	}
 	least := map[string]float64{}
 	for key, value := range table {
-		switch n := value.(type) {
-		case int64:
-			least[key] = float64(n)
-		case float64:
-			least[key] = n
-		default:
+		var n number
+		if n.UnmarshalText(fmt.Append(nil, value)) != nil || math.IsNaN(float64(n)) {
 			l.refuse("`min_reward` is not a number", "write one, or a table of them")
 		}
+		least[key] = float64(n)
 	}
 	return least
 }

@@ -129,7 +129,8 @@ func Load(dir string, files tree.Tree, variables map[string]string) (*Task, erro
 }
 
 func (l *loader) decode() {
-	err := toml.Unmarshal([]byte(l.text(File)), &l.table)
+	text := l.text(File)
+	err := toml.Unmarshal([]byte(text), &l.table)
 	if err == nil || l.err != nil {
 		return
 	}
@@ -137,6 +138,8 @@ func (l *loader) decode() {
 	if at, ok := errors.AsType[*toml.DecodeError](err); ok {
 		if mistake.Line, _ = at.Position(); strings.Contains(mistake.Problem, " into ") { // which goes on to name Go's types
 			mistake.Problem = "this value is of the wrong kind for its key"
+		} else if strings.Contains(mistake.Problem, "U+00C2") && strings.Contains(text, "\u00a0") { // it names only the first byte
+			mistake.Problem, mistake.Fix = "this line has a no-break space where TOML needs a space", "type it again as an ordinary space"
 		}
 	}
 	l.err = mistake

@@ -19,15 +19,15 @@ func (l *loader) oneOf(key, value string, choices ...string) {
 	}
 }
 
-func (l *loader) number(key string, n, most float64) float64 {
+func (l *loader) number(key string, n, most number) float64 {
 	if !(n >= 0 && n <= most) {
 		l.refuse(fmt.Sprintf("`%s` is %v", key, n), fmt.Sprintf("write a number from 0 to %.0f", most))
 		return 0
 	}
-	return n
+	return float64(n)
 }
 
-func (l *loader) seconds(key string, n float64, usual time.Duration) time.Duration {
+func (l *loader) seconds(key string, n number, usual time.Duration) time.Duration {
 	const week = 7 * 24 * 3600
 	return cmp.Or(time.Duration(l.number(key, n, week)*float64(time.Second)), usual)
 }
@@ -35,7 +35,7 @@ func (l *loader) seconds(key string, n float64, usual time.Duration) time.Durati
 var oldSize = regexp.MustCompile(`^([\d.]+)([KMG])$`)
 
 // size reads KEY_mb, or the older KEY, such as "2G".
-func (l *loader) size(key string, mb float64, old string) int64 {
+func (l *loader) size(key string, mb number, old string) int64 {
 	if old != "" {
 		var n float64
 		if parts := oldSize.FindStringSubmatch(strings.ToUpper(strings.TrimSpace(old))); parts != nil {
@@ -45,7 +45,7 @@ func (l *loader) size(key string, mb float64, old string) int64 {
 		if n < 1 || mb != 0 && int64(mb) != int64(n) {
 			l.refuse(fmt.Sprintf("`%s` is not a size, or not that of `%[1]s_mb`", key), "keep `"+key+"_mb` alone")
 		}
-		mb = n
+		mb = number(n)
 	}
 	return int64(l.number(key+"_mb", mb, 1<<30)) << 20
 }
