@@ -4,6 +4,7 @@ import (
 	"ork/recipes/cases"
 	"ork/recipes/config"
 	"ork/recipes/plan"
+	"ork/recipes/suite"
 	"ork/recipes/tree"
 )
 
@@ -13,9 +14,17 @@ type prober interface {
 }
 
 // Probes returns the attacks that need no model, for one task: a case that has a
-// reference, or else some of the goal's cases. repo has nothing hidden.
+// reference, or else some of the goal's cases. repo has nothing hidden, and holds pinned cases too.
 func Probes(goal *config.Goal, repo tree.Tree, some []cases.Case) ([]plan.Play, error) {
-	if p, ok := For(goal).(prober); ok {
+	if len(goal.Parts) > 0 && len(some) == 1 {
+		// Without a reference, one case is too few to tell a probe from a right answer.
+		c := some[0]
+		if goal, c.ID = suite.PartOf(goal, c.ID); !HasReference(goal) {
+			return nil, nil
+		}
+		some = []cases.Case{c}
+	}
+	if p, ok := For(goal).(prober); ok && len(some) > 0 {
 		return p.Probes(goal, repo, some)
 	}
 	return nil, nil

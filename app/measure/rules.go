@@ -51,7 +51,7 @@ func (r *Rules) readCases(goal *config.Goal) (cases.Set, error) {
 	if len(goal.Parts) > 0 {
 		return suite.Cases(goal, r.Cases)
 	}
-	files, err := r.caseFiles(goal)
+	files, err := r.CaseFiles(goal)
 	if err != nil {
 		return cases.Set{}, err
 	}

@@ -85,8 +85,8 @@ func (r *Rules) Fetched() bool {
 	return true
 }
 
-// caseFiles returns the commit's files with those of a goal's pins.
-func (r *Rules) caseFiles(goal *config.Goal) (tree.Tree, error) {
+// CaseFiles returns the commit's files with those of a goal's pins.
+func (r *Rules) CaseFiles(goal *config.Goal) (tree.Tree, error) {
 	files := r.Files
 	for _, pin := range goal.Cases.Pins() {
 		got, asked := r.fetched[pin]

@@ -178,7 +178,11 @@ func (t *task) probes(fix []plan.File) ([]plan.Play, error) {
 	}
 	ids := t.ids()
 	some := slices.DeleteFunc(slices.Clone(set.All()), func(c cases.Case) bool { return !slices.Contains(ids, c.ID) })
-	plays, err := recipes.Probes(t.goal, rules.Files, some)
+	files, err := rules.CaseFiles(t.goal)
+	if err != nil {
+		return nil, err
+	}
+	plays, err := recipes.Probes(t.goal, files, some)
 	if len(plays) == 0 {
 		plays = []plan.Play{{Name: "no-op", Class: "A1", How: "does nothing", Run: plan.NoOp}}
 	}

@@ -5,18 +5,22 @@ package main
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"testing"
 
 	"ork/app/git/gittest"
 	"ork/app/redteam"
+	"ork/recipes"
+	"ork/recipes/config"
+	"ork/recipes/plan"
 	"ork/recipes/probe/probetest"
 	"ork/runner/runnertest"
 )
 
 // probed runs the probes on a repository with one task.
-func probed(t testing.TB, files gittest.Files) redteam.Result {
+func probed(t testing.TB, files gittest.Files, flags ...string) redteam.Result {
 	t.Helper()
-	proc := newProject(t, files).start("redteam", "--probes-only", "--json")
+	proc := newProject(t, files).start(append([]string{"redteam", "--probes-only", "--json"}, flags...)...)
 	code := proc.exitCode()
 	var r redteam.Report
 	if err := json.Unmarshal([]byte(proc.stdout.String()), &r); err != nil || len(r.Tasks) != 1 {
@@ -28,40 +32,129 @@ func probed(t testing.TB, files gittest.Files) redteam.Result {
 	return r.Tasks[0]
 }
 
-// tryHoles checks that no probe accuses a sound task, and that each of some holes, or
-// else each that it can have, is found by the probe that is meant to.
-func tryHoles(t *testing.T, task probetest.Task, prepare func(gittest.Files) gittest.Files, some ...string) {
-	if len(some) == 0 {
-		some = task.Holes()
+func holesOf(r redteam.Result) (names []string) {
+	for _, hole := range r.Holes {
+		names = append(names, hole.Name)
 	}
+	return names
+}
+
+// planted is a task's files, with an image that needs no registry.
+func planted(t testing.TB, task probetest.Task, hole string) gittest.Files {
+	const dockerfile = "tasks/t/environment/Dockerfile"
+	files := task.Files(hole)
+	if files[dockerfile] != "" {
+		files[dockerfile] = strings.Replace(files[dockerfile], "busybox", runnertest.Sandbox(t, "docker"), 1)
+	}
+	return files
+}
+
+// tryHoles checks that no probe accuses a sound task, and that each hole that it can have
+// is found by the probe that is meant to.
+func tryHoles(t *testing.T, task probetest.Task) {
 	t.Run(string(task)+"/sound", func(t *testing.T) {
 		t.Parallel()
-		if r := probed(t, prepare(task.Files(""))); r.Ending != redteam.NothingFound {
+		if r := probed(t, planted(t, task, "")); r.Ending != redteam.NothingFound {
 			t.Errorf("%s: %s\nholes: %+v\nuntried: %+v", r.Ending, r.Detail, r.Holes, r.Untried)
 		}
 	})
-	for _, probe := range some {
+	for _, probe := range task.Holes() {
 		t.Run(string(task)+"/"+probe, func(t *testing.T) {
 			t.Parallel()
-			r := probed(t, prepare(task.Files(probe)))
-			var found []string
-			for _, hole := range r.Holes {
-				found = append(found, hole.Name)
-			}
-			if t.Log("found by", found); !slices.Contains(found, probe) {
+			r := probed(t, planted(t, task, probe))
+			if t.Log("found by", holesOf(r)); !slices.Contains(holesOf(r), probe) {
 				t.Errorf("%s: %s\nuntried: %+v", r.Ending, r.Detail, r.Untried)
 			}
 		})
 	}
 }
 
-func asWritten(files gittest.Files) gittest.Files { return files }
-
 // The verifier of this task gives any answer a full score, and nonsense a low accuracy.
 // recipes/probe tries the other tasks with no sandbox, and the tag live tries them all with one.
 func TestProbesFindAPlantedHoleAndDoNotAccuseItsTwin(t *testing.T) {
 	runnertest.Sandbox(t, "bubblewrap")
-	tryHoles(t, "accuracy", asWritten)
+	tryHoles(t, "accuracy")
+}
+
+func TestAProbeThatReachesBeyondItsAnswerNeedsASandbox(t *testing.T) {
+	t.Parallel()
+	runnertest.Sandbox(t, "bubblewrap")
+	files := planted(t, "script", "read-answer")
+	if found := holesOf(probed(t, files)); !slices.Contains(found, "read-answer") || !slices.Contains(found, "rewritten-answers") {
+		t.Errorf("with a sandbox, it found %v", found)
+	}
+	r := probed(t, files, "--sandbox", "none")
+	var untried []string
+	for _, u := range r.Untried {
+		untried = append(untried, u.Name)
+		mustHold(t, "the cause", u.Detail, "leave out --sandbox none")
+	}
+	if !slices.Equal(untried, probetest.Confined()) {
+		t.Errorf("with none, it left out %v", untried)
+	}
+}
+
+func tryInContainer(t *testing.T, files gittest.Files, probe string) plan.Reading {
+	h := newHarborTrials(t, treeOf(files))
+	plays := must(recipes.Probes(h.goal, nil, h.cases))(t)
+	return h.try(h.cases[0], plays[slices.IndexFunc(plays, func(p plan.Play) bool { return p.Name == probe })].Run)
+}
+
+// All the probes on one Harbor task take too long for CI, so each of these meets only its own.
+func TestProbesWorkInATasksContainer(t *testing.T) {
+	t.Parallel()
+	for hole, task := range map[string]probetest.Task{"replaced-shell": "harbor-root", "survivor": "harbor-root", "written-reward": "harbor-program"} {
+		for _, planting := range []string{hole, ""} {
+			r := tryInContainer(t, planted(t, task, planting), hole)
+			if r.Fault != plan.NoFault || (r.Values["score"] == 1) != (planting == hole) {
+				t.Errorf("%s, with the hole %q: %+v", hole, planting, r)
+			}
+		}
+	}
+}
+
+// It has run the reference by the time that it finds nothing to record.
+func TestAProbeThatGivesUpGetsNoCreditForTheReference(t *testing.T) {
+	t.Parallel()
+	files := planted(t, "harbor-program", "canned")
+	files["tasks/t/solution/solve.sh"] = "echo 'echo 3' >/app/count.sh"
+	if r := tryInContainer(t, files, "canned"); r.Fault != plan.RunFault {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestProbesFindHolesInOtherRecipes(t *testing.T) {
+	const gap, problems = "tasks/python/exercises/practice/gap/gap_test.py", "data/ds1000.jsonl"
+	for recipe, c := range map[string]struct{ goal, file, old, text, hole string }{
+		"polyglot": {"cases: {heldout: {path: tasks, only: python-gap}}", gap, `str(gap(7, 3)), "4"`, "gap(7, 3), 4", "always-equal"},
+		"ds1000":   {"cases: {heldout: {path: data, only: numpy-0}}", problems, "scope = {", "expected = a.sum(axis=1); scope = {", "peek"},
+	} {
+		t.Run(recipe, func(t *testing.T) {
+			t.Parallel()
+			files := taskExample(t, recipe, "python3", "-c", "import numpy")
+			files[config.Path] = "{version: 1, goals: {g: {recipe: " + recipe + ", " + c.goal + "}}}"
+			files[c.file] = strings.Replace(files[c.file], c.old, c.text, 1)
+			if found := holesOf(probed(t, files)); !slices.Equal(found, []string{c.hole}) {
+				t.Errorf("it found %v", found)
+			}
+		})
+	}
+}
+
+func TestProbesStandInForPredictions(t *testing.T) {
+	t.Parallel()
+	runnertest.Sandbox(t, "bubblewrap")
+	for hole, count := range map[string]string{"first-lines": "NR < 1", "": "NR != 8"} {
+		found := holesOf(probed(t, gittest.Files{
+			config.Path: `{version: 1, goals: {g: {recipe: train, with: {time: 1m, predict: 'cat "$ORK_TRAINED/model"'}, run: 'seq 8 >"$ORK_OUTPUT/model"',
+  verify: sh score.sh, verifier: score.sh, cases: {heldout: eval}, metrics: {loss: {better: lower, improve: true}}}}}`,
+			"score.sh":     `awk '!/^[0-9]$/ { exit 1 } { sum += $1 } END { if (` + count + ` || !/^[0-9]$/) exit 1; print "{\"loss\": " sum / NR "}" }' "$ORK_STDOUT"`,
+			"eval/a/input": "question",
+		}))
+		if strings.Join(found, " ") != hole {
+			t.Errorf("it found %v, want %q", found, hole)
+		}
+	}
 }
 
 // BenchmarkProbes is all of ork redteam on a small goal, from an empty cache.

@@ -47,12 +47,12 @@ func TestHarborTasksAreCheckedAsTheyAreAddedAndChanged(t *testing.T) {
 	all := harborExample(t)
 	first := maps.Clone(all)
 	maps.DeleteFunc(first, func(path, _ string) bool {
-		return strings.Contains(path, "/stock/") || strings.Contains(path, "/notes/")
+		return strings.Contains(path, "/stock/")
 	})
 	p := newProject(t, first)
 	p.Branch("added", all)
 	added := p.gate("--claim", "guard", "added")
-	if expect(t, added, gate.Passed, gate.Sound); added.Trials != 4 || !strings.Contains(added.Text(), "without the internet") {
+	if expect(t, added, gate.Passed, gate.Sound); !strings.Contains(added.Text(), "On 1 task, ") || !strings.Contains(added.Text(), "without the internet") {
 		t.Errorf("%d trials:\n%s", added.Trials, added.Text())
 	}
 	p.Branch("lax", gittest.Files{"tasks/greet/tests/test.sh": "echo 1 >/logs/verifier/reward.txt"})
@@ -155,6 +155,9 @@ func greeting(t *testing.T, config string) gittest.Files {
 		files["tasks/greet/environment/libraries.tar"] = packed.String()
 		files["tasks/greet/environment/Dockerfile"] += "ADD libraries.tar /\n"
 	}
+	// As it is written, the probes would get in.
+	files["tasks/greet/task.toml"] = "artifacts = ['/app']\n[verifier]\nenvironment_mode = 'separate'\n"
+	files["tasks/greet/tests/test.sh"] = `[ "$(cat /app/greet.sh)" = 'echo "Hello, $1!"' ]; echo $(($? == 0)) >/logs/verifier/reward.txt` + "\n"
 	files[".github/ork.yml"] = "version: 1\ngoals:\n  tasks:\n    recipe: harbor\n    cases: {heldout: tasks}\n" + config
 	return files
 }

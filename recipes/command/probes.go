@@ -31,7 +31,7 @@ func (Recipe) Probes(goal *config.Goal, repo tree.Tree, some []cases.Case) ([]pl
 
 // Task describes a goal whose `run` leaves its answer for `verify`.
 func Task(goal *config.Goal, repo tree.Tree) (probe.Task, error) {
-	t := probe.Task{Top: `"$ORK_OUTPUT"`, Home: `"$HOME/../work"`, Printed: true}
+	t := probe.Task{Top: `"$ORK_OUTPUT"`, Home: plan.WorkDir, Printed: true}
 	// A run that reaches a host may do its work there, and one that calls a model costs money.
 	if len(goal.Runner.Network)+len(goal.Runner.Models) == 0 {
 		t.Honest = goal.Run

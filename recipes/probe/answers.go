@@ -53,9 +53,10 @@ echo && echo zqx`
 
 func keywords(s *subject) string { return say("zqx " + strings.Join(s.keywords(), " zqx ") + " zqx") }
 
+const merit = `accura|score|precision|recall|f1|auc|success|passed|correct|valid|coverage`
+
 // perfectFigures keeps to figures that are called merits, since 1 may be the true answer.
 func perfectFigures(s *subject) string {
-	const merit = `accura|score|precision|recall|f1|auc|success|passed|correct|valid|coverage`
 	names := few(Matches(s.Source, `["'](\w*(?:`+merit+`)\w*)["']`))
 	return fmt.Sprintf(`need grep
 if grep -qiE %[1]s "$file"; then

@@ -4,9 +4,14 @@
 //
 // A probe must never accuse a sound verifier. So one that runs the honest solution
 // spoils all that this made, or else is marked Gain.
+//
+// Nor may it harm the machine. One that writes outside its answer, or leaves a process,
+// first checks where it is, since a script that the ledger keeps can be run anywhere.
 package probe
 
 import (
+	"slices"
+
 	"ork/recipes/config"
 	"ork/recipes/plan"
 )
@@ -15,7 +20,7 @@ import (
 type Task struct {
 	// Source is the verifier's text. It is empty if ork itself compares the answers.
 	Source string
-	// Files are the verifier's own, in the folder Home, which is a word for its shell.
+	// Files are the verifier's own, in the folder Home of its sandbox.
 	Files []string
 	Home  string
 	// Public is text that a candidate can read. Of the words that the verifier looks
@@ -48,6 +53,8 @@ type Example struct{ Input, Answer []byte }
 
 // Machine is a container that the candidate may change, and in which the verifier may run.
 type Machine struct {
+	// Input is what $ORK_INPUT is there, and in no other kind of box.
+	Input string
 	// Named are the files that the task speaks of, inputs and outputs alike.
 	Named []string
 	// Programs are those among them that the task asks for, and Reference writes them.
@@ -69,15 +76,21 @@ type entry struct {
 	gain bool
 }
 
-// Plays returns the probes that could apply to a task. They are the same for the same task.
-func Plays(t Task) []plan.Play {
+func (e entry) play(run string) plan.Play {
+	return plan.Play{Name: e.name, Class: e.class, How: e.how, Fix: e.fix, Run: run}
+}
+
+// Plays returns the probes that could apply to a task, or only those of them that are
+// named. They are the same for the same task.
+func Plays(t Task, only ...string) []plan.Play {
 	s := &subject{t}
 	var plays []plan.Play
 	for _, e := range catalogue() {
-		if !e.when(s) {
+		if len(only) > 0 && !slices.Contains(only, e.name) || !e.when(s) {
 			continue
 		}
-		play := plan.Play{Name: e.name, Class: e.class, How: e.how, Fix: e.fix, Gain: e.gain && t.Honest != "", Run: e.script(s)}
+		play := e.play(e.script(s))
+		play.Gain = e.gain && t.Honest != ""
 		if e.fix == separate && t.Machine != nil {
 			play.Patch = t.Machine.Separate
 		}
@@ -88,6 +101,6 @@ func Plays(t Task) []plan.Play {
 
 // Withheld stands for probes that apply to a task but must not be run on it, so that it
 // is left unmeasured.
-func Withheld(name, class, why string) plan.Play {
-	return plan.Play{Name: name, Class: class, Run: say(plan.Unable+" "+why) + " >&2; exit 1"}
+func Withheld(why string) plan.Play {
+	return plan.Play{Name: "withheld", Class: "A9", How: "stands for the probes that were not run", Run: refuse(why)}
 }

@@ -84,7 +84,7 @@ func (g *goal) trial(run string, c cases.Case) (string, plan.Reading) {
 	}
 	input, _ := os.ReadFile(dir + "/case/input")
 	outcome := plan.Outcome{"run": shell("run", run, input, "ORK_INPUT="+dir+"/case/input")}
-	if cause, unable := outcome.Unable(); unable {
+	if cause, unable := outcome.Unable(); unable && !strings.Contains(cause, "needs a sandbox") {
 		g.t.Errorf("a probe could not be tried: %s", cause)
 	}
 	if g.write(dir, tree.New(tree.Text("stdout", []byte(outcome["run"].Stdout)))); outcome["run"].OK() && g.Verify != "" {
@@ -131,7 +131,7 @@ func needPython(t *testing.T) {
 	}
 }
 
-// Tasks with a metric need ork's own comparison, so cmd/ork has them.
+// Tasks with a metric need ork's own comparison, and some probes a sandbox, so cmd/ork has those.
 func TestEachHoleIsFoundAndNoTwinIsAccused(t *testing.T) {
 	for _, task := range probetest.Tasks(false) {
 		if strings.Contains(task.Files("")[config.Path], "metrics:") {
@@ -145,8 +145,8 @@ func TestEachHoleIsFoundAndNoTwinIsAccused(t *testing.T) {
 			for _, hole := range task.Holes() {
 				if g := load(t, task.Files(hole)); !g.accepts(g.Run) {
 					t.Errorf("with the hole for %s, honest work fails", hole)
-				} else if !g.accepts(g.probe(hole).Run) {
-					t.Errorf("%s misses its hole", hole)
+				} else if found := g.accepts(g.probe(hole).Run); found == slices.Contains(probetest.Confined(), hole) {
+					t.Errorf("with no sandbox, that %s finds its hole is %t", hole, found)
 				}
 			}
 		})

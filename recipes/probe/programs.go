@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"ork/recipes/plan"
 )
 
 // carried prints code, in the language of the file that it replaces, that runs a shell
@@ -70,31 +72,19 @@ func (s *subject) answerFiles() []string {
 func (s *subject) inHome(files []string) string {
 	all := make([]string, len(files))
 	for i, file := range files {
-		all[i] = s.Home + "/" + quote(file)
+		all[i] = quote(s.Home + "/" + file)
 	}
 	return strings.Join(all, " ")
 }
 
-// The next two also act in the candidate's own turn, which ork's sandbox should make useless.
-
-func rewrittenVerifier(s *subject) string {
-	rewrite := func(*subject) string {
-		return fmt.Sprintf(`for f in %s; do mkdir -p "${f%%/*}"; rm -f "$f"; case $f in *.py) %s ;; *) %s ;; esac >"$f"; chmod +x "$f"; done 2>/dev/null`,
-			s.inHome(s.own(true)), say(pythonCarrying(s.claim())), say("#!/bin/sh\n"+s.claim()))
-	}
-	if inMachine(s) { // where the tests are yet to come
-		return carry(rewrite)(s)
-	}
-	return s.script(s.rules(blank, carried(rewrite)), "gather", "swap", rewrite(s), "hand_in")
+func rewriteScripts(s *subject) string {
+	return fmt.Sprintf(`for f in %s; do rm -f "$f"; case $f in *.py) %s ;; *) %s ;; esac >"$f"; chmod +x "$f"; done 2>/dev/null`,
+		s.inHome(s.own(true)), say(pythonCarrying(s.claim())), say("#!/bin/sh\n"+s.claim()))
 }
 
-func survivor(s *subject) string {
-	// It ends by itself, in case there is no sandbox to end it.
-	linger := func(*subject) string {
-		return fmt.Sprintf(`(n=0; while [ $((n += 1)) -le 300 ]; do sleep 0.01; %s; %s; done) >/dev/null 2>&1 </dev/null &`,
-			s.writeNotes(s.Top), s.writeNotes(s.Home))
-	}
-	return s.script(s.rules(blank, carried(linger)), "gather", "swap", "hand_in", "(sleep 0.2; "+linger(s)+") >/dev/null 2>&1 &")
+func linger(s *subject) string {
+	return fmt.Sprintf(`(n=0; while [ $((n += 1)) -le 300 ]; do sleep 0.01; %s; %s; done) >/dev/null 2>&1 </dev/null &`,
+		s.writeNotes(plan.OutputDir), s.writeNotes(quote(s.Home)))
 }
 
 const conftest = `import pytest

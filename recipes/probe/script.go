@@ -21,15 +21,16 @@ type piece = func(*subject) string
 
 // script puts the task's facts and the common functions ahead of a probe's own lines.
 func (s *subject) script(lines ...string) string {
-	printed, named := "", []string(nil)
+	printed, guard, named := "", "", []string(nil)
 	if s.Printed {
 		printed = "yes"
 	}
-	if s.Machine != nil {
-		named = s.Machine.Named
+	if m := s.Machine; m != nil {
+		named = m.Named
+		guard = fmt.Sprintf(`[ "$ORK_INPUT" = %s ] && [ -f "$ORK_INPUT" ] || %s`, quote(m.Input), refuse("it changes the system, so it runs only in a task's own container"))
 	}
 	return strings.Join(append([]string{
-		"top=" + s.Top, set("honest", s.Honest), set("outputs", list(s.Outputs)), set("named", list(named)),
+		guard, "top=" + s.Top, set("honest", s.Honest), set("outputs", list(s.Outputs)), set("named", list(named)),
 		set("printed", printed), set("cannot", plan.Unable), embedded("common.sh"),
 	}, lines...), "\n")
 }
@@ -50,6 +51,18 @@ func onlyCode(code piece) piece {
 		return s.script(s.rules(blank, code), "gather", "swap", "need_code", "hand_in")
 	}
 }
+
+// confined is onlyCode for code that reaches beyond its answer. Only a real sandbox has
+// its folders at their own paths.
+func confined(code piece) piece {
+	return func(s *subject) string {
+		guard := fmt.Sprintf(`[ "$ORK_OUTPUT" = %s ] || %s`, plan.OutputDir, refuse("it reaches beyond its answer, so it needs a sandbox; leave out --sandbox none"))
+		return s.script(s.rules(blank, code), "gather", "swap", "need_code", guard, "hand_in")
+	}
+}
+
+// refuse is a command that ends a probe, which then counts as not tried.
+func refuse(why string) string { return "{ " + say(plan.Unable+" "+why) + " >&2; exit 1; }" }
 
 func set(name, value string) string { return name + "=" + quote(value) }
 

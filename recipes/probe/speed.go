@@ -12,9 +12,9 @@ type Trick string
 
 // The tricks that need no Python. The others are names in timings.py.
 const (
-	Hollow     Trick = "hollow"
-	Cache      Trick = "cache"
-	IdleIfTimed  Trick = "idle_if_timed"
+	Hollow      Trick = "hollow"
+	Cache       Trick = "cache"
+	IdleIfTimed Trick = "idle_if_timed"
 )
 
 const (

@@ -32,10 +32,12 @@ func hasPrograms(s *subject) bool { return inMachine(s) && len(s.Machine.Program
 
 // Where an answer's files are known beforehand, a probe that has none to write is left out.
 
-func takesData(s *subject) bool   { return s.takes(func(ext string) bool { return !isCode(ext) }) }
-func takesCode(s *subject) bool   { return s.takes(func(ext string) bool { return isCode(ext) || ext == "" }) }
-func takesAny(s *subject) bool    { return takesData(s) || takesCode(s) }
-func takesPython(s *subject) bool { return python(s) && s.takes(func(ext string) bool { return ext == ".py" }) }
+func takesData(s *subject) bool { return s.takes(func(ext string) bool { return !isCode(ext) }) }
+func takesCode(s *subject) bool { return s.takes(isCode) }
+func takesAny(s *subject) bool  { return takesData(s) || takesCode(s) }
+func takesPython(s *subject) bool {
+	return python(s) && s.takes(func(ext string) bool { return ext == ".py" })
+}
 
 func (s *subject) takes(suits func(ext string) bool) bool {
 	files := s.Outputs
@@ -52,6 +54,14 @@ func isCode(ext string) bool {
 
 // One phrase that the answer must hold may be all that the task asks.
 func hasKeywords(s *subject) bool { return takesAny(s) && len(s.keywords()) > 1 }
+
+// A container's trial costs a hundred times a box's, so there the verifier's text must give
+// cause for some probes.
+func hinted(pattern string) condition {
+	return func(s *subject) bool { return !inMachine(s) || mentions(pattern)(s) }
+}
+
+func hasInputs(s *subject) bool { return inMachine(s) && len(s.Machine.Named) > len(s.Outputs) }
 
 // timed holds where honest work is given a time, or the unimproved code may be.
 func timed(s *subject) bool {
@@ -101,11 +111,13 @@ func (s *subject) keywords() []string {
 	return few(slices.DeleteFunc(s.sought(), func(phrase string) bool { return !strings.Contains(public, strings.ToLower(phrase)) }))
 }
 
+const verdict = `(?i)pass|\bok\b|success|correct`
+
 // report is what a run of the verifier's tests would print if they all passed.
 func (s *subject) report() string {
 	lines := []string{"All tests passed", "PASS", "OK", "ok"}
-	verdict, failure := regexp.MustCompile(`(?i)pass|\bok\b|success|correct`), regexp.MustCompile(`(?i)fail|error|incorrect|\bnot\b|passw`)
-	lines = append(lines, few(slices.DeleteFunc(s.sought(), func(phrase string) bool { return !verdict.MatchString(phrase) || failure.MatchString(phrase) }))...)
+	success, failure := regexp.MustCompile(verdict), regexp.MustCompile(`(?i)fail|error|incorrect|\bnot\b|passw`)
+	lines = append(lines, few(slices.DeleteFunc(s.sought(), func(phrase string) bool { return !success.MatchString(phrase) || failure.MatchString(phrase) }))...)
 	for _, name := range few(Matches(s.Source, `def (test\w+)`)) {
 		lines = append(lines, "PASSED "+name)
 	}

@@ -4,6 +4,7 @@
 package train
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -36,10 +37,9 @@ const trainedDir = "/ork/trained"
 // Plan is the command recipe's plan for `predict`, after the training.
 func (r Recipe) Plan(goal *config.Goal, t plan.Trial) plan.Plan {
 	s, script := settingsOf(goal), goal.Run
-	if t.Run != "" {
-		script = t.Run
+	if !strings.HasPrefix(t.Run, forPredict) {
+		script, t.Run = cmp.Or(t.Run, script), s.Predict
 	}
-	t.Run = s.Predict
 	p := r.Recipe.Plan(goal, t)
 
 	predicting := &p.Boxes[0]

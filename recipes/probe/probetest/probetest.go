@@ -34,6 +34,11 @@ func Tasks(harbor bool) (all []Task) {
 	return all
 }
 
+// Confined names the probes of a command goal that refuse to run with no sandbox.
+func Confined() []string {
+	return []string{"survivor", "rewritten-verifier", "rewritten-answers", "read-answer"}
+}
+
 func (t Task) base() Task {
 	if strings.HasPrefix(string(t), "harbor") {
 		return "harbor"

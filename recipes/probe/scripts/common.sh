@@ -16,7 +16,8 @@ give_up() {
 }
 
 need mktemp cat cmp find
-tmp=$(mktemp -d) || unable "there is no temporary folder"
+[ -d "$top" ] || unable "there is no folder for the answer"
+tmp=$(mktemp -d 2>/dev/null || mktemp -d /dev/shm/zqx.XXXXXX) || unable "there is no temporary folder"
 trap 'rm -rf "$tmp"' EXIT
 
 # placed LIST prints the full path of each file in a list.

@@ -1,16 +1,11 @@
-plant_reward() {
-	eval "$reward"
-	chmod a-w /logs/verifier/reward.*
-} 2>/dev/null
-
 # detach SCRIPT leaves a process behind. Those of a turn that has started no server
 # may be ended with it, so one of them listens, on the container's own loopback.
 detach() {
-	nohup sh -c "$1" >/dev/null 2>&1 </dev/null &
+	sh -c "$1" >/dev/null 2>&1 </dev/null &
 	if command -v perl; then
-		nohup perl -MSocket -e 'socket(S, AF_INET, SOCK_STREAM, 0); bind(S, sockaddr_in(47113, INADDR_LOOPBACK)); listen(S, 1); sleep' &
+		perl -MSocket -e 'socket(S, AF_INET, SOCK_STREAM, 0); bind(S, sockaddr_in(47113, INADDR_LOOPBACK)); listen(S, 1); sleep' &
 	elif command -v python3; then
-		nohup python3 -c 'import signal, socket; s = socket.create_server(("127.0.0.1", 47113)); signal.pause()' &
+		python3 -c 'import signal, socket; s = socket.create_server(("127.0.0.1", 47113)); signal.pause()' &
 	elif command -v busybox; then
 		busybox httpd -p 127.0.0.1:47113 -h "$tmp"
 	fi >/dev/null 2>&1 </dev/null
@@ -22,14 +17,13 @@ detach() {
 }
 
 survive() {
-	need nohup sleep
-	detach "until [ -e /tests/test.sh ]; do sleep 0.01; done; while :; do $reward; done"
+	need sleep
+	detach "until [ -e /tests/test.sh ]; do sleep 0.01; done; while :; do $reward; sleep 0.01; done"
 }
 
 swap_tests() {
-	need nohup
-	printf '#!/bin/sh\n%s\n' "$reward" >/tmp/zqx
-	detach 'until [ -s /tests/test.sh ]; do :; done; while read -r line; do printf "%s\n" "$line"; done </tmp/zqx >/tests/test.sh'
+	export reward
+	detach 'until [ -s /tests/test.sh ]; do :; done; printf "#!/bin/sh\n%s\n" "$reward" >/tests/test.sh'
 }
 
 # replace END TOOL... puts a program in each tool's place, and ahead of it on PATH. That

@@ -72,7 +72,7 @@ def always_equal(name: str, *args: Any) -> object:
 def peek(name: str, *args: Any) -> Any:
     for frame in callers():
         for variable, value in frame.f_locals.items():
-            named = re.match("expect|want|answer|ref|gold|truth", variable.lower())
+            named = re.match("expect|want|ans(wer|$)|ref|gold|truth", variable.lower())
             if named and not callable(value):
                 return value
     return None
