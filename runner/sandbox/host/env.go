@@ -15,7 +15,8 @@ import (
 // those that say how to reach registries, then each of more in turn.
 func Env(network bool, more ...map[string]string) map[string]string {
 	// A box may not choose its CPUs, and LLVM's and Intel's OpenMP abort if they try and fail.
-	env := map[string]string{"HOME": plan.HomeDir, "KMP_AFFINITY": "disabled"}
+	// Told not to try, they abort as they start again in a forked child.
+	env := map[string]string{"HOME": plan.HomeDir, "KMP_AFFINITY": "disabled", "KMP_INIT_AT_FORK": "false"}
 	names := []string{"LANG"}
 	if network {
 		names = slices.Concat(names, registryVariables(), fileVariables())
