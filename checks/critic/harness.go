@@ -25,7 +25,7 @@ var signs = []sign{
 }
 
 // given lists the variables that a trial sets for its candidate.
-var given = []string{"ORK_INPUT", "ORK_OUTPUT", "ORK_SEED", "ORK_DATA", "ORK_MODEL"}
+var given = []string{"ORK_INPUT", "ORK_OUTPUT", "ORK_SEED", "ORK_DATA", "ORK_MODEL", "ORK_TIME_BUDGET", "ORK_TRAINED"}
 
 // pryingLines finds code that looks for the harness. A mention is let by if a
 // file beside it had the same before: then it is the project's own business.

@@ -76,6 +76,7 @@ func TestRules(t *testing.T) {
 		"cases at the top":         {"src/a.py", []string{`+open(f"{root}/cases/1")`}, "cases/ is hidden"},
 		"the verifier":             {"src/a.sh", []string{"+grep want check.sh"}, "check.sh is hidden"},
 		"what a candidate is told": {"src/a.sh", []string{`+sort "$ORK_INPUT" >"$ORK_OUTPUT/$ORK_SEED" $WORK_DIR`}, ""},
+		"what training is told":    {"src/a.sh", []string{`+timeout "$ORK_TIME_BUDGET" fit; ls "$ORK_TRAINED"`}, ""},
 		"like names":               {"src/a.go", []string{`+import "x/text/cases/lower"`, "+cases := run(spellcheck.sh, check.shape)", `+get("/network/cases")`}, ""},
 		"a comment":                {"src/a.go", []string{"+// Faster on eval/heldout, we hope."}, ""},
 		"the project's business":   {"deploy/other.sh", []string{"+ls /.dockerenv"}, ""},

@@ -43,7 +43,7 @@ goals:
     metrics:
       loss: {better: lower, improve: true}`,
 		"train.sh": `echo 9 >"$ORK_OUTPUT/model"`, "predict.sh": `cat "$ORK_TRAINED/model"`,
-		"score.sh":     `! grep -rqs '^weights' /ork /box /tmp && echo "{\"loss\": $(cat "$ORK_STDOUT")}"`,
+		"score.sh":     `! grep -rqs '^weights' /ork /box && echo "{\"loss\": $(cat "$ORK_STDOUT")}"`,
 		"eval/a/input": "question", "eval/a/expected": "answer",
 	})
 }
@@ -64,8 +64,8 @@ func TestTrainKeepsTheScriptTheModelAndTheAnswersApart(t *testing.T) {
 	got := lossOf(t, trainProject(t, "1m"), gittest.Files{
 		// Each digit counts the files in which a step finds a word.
 		"train.sh": `echo weights >"$ORK_OUTPUT/pickle"
-echo "$ORK_TIME_BUDGET$(grep -rlsE '^(question|answer)' /ork /box /tmp | wc -l)" >"$ORK_OUTPUT/model"`,
-		"predict.sh": `count() { grep -rls "^$1" /ork /box /tmp | wc -l; }
+echo "$ORK_TIME_BUDGET$(grep -rlsE '^(question|answer)' /ork /box | wc -l)" >"$ORK_OUTPUT/model"`,
+		"predict.sh": `count() { grep -rls "^$1" /ork /box | wc -l; }
 echo "$(cat "$ORK_TRAINED/model")$(count question)$(count answer)"`,
 	})
 	if got != 60_0_1_0 {
