@@ -67,7 +67,7 @@ func (r *repo) lastRaid(ctx context.Context, number int) (ledger.Redteam, error)
 }
 
 func (r *repo) aimAt(ctx context.Context, wanted *ledger.RedteamOrder, pull forge.Pull) (err error) {
-	wanted.Head, wanted.Fork = pull.Head, pull.Fork
+	wanted.Head, wanted.Fork, wanted.Theirs = pull.Head, pull.Fork, improve.RequestFor(pull).Goal == ""
 	if wanted.Base, err = r.github.Tip(ctx, pull.Base); err != nil || !improve.IntoBest(pull) {
 		return err
 	}

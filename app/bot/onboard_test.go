@@ -26,8 +26,11 @@ func newcomer(t *testing.T, more files) *world {
 	w.pool.after = func(job runner.Job, result *runner.Result) {
 		for i, pair := range job.Pairs {
 			for side, trial := range pair {
+				if len(trial.Steps) == 0 { // beside a play that is held to full marks
+					continue
+				}
 				verified := plan.StepResult{Stdout: `{"bytes": 10, "score": 1}`}
-				if trial.Steps[0].Command == plan.NoOp {
+				if !accepts("", trial.Steps[0].Command) {
 					verified = plan.StepResult{Exit: 1}
 				}
 				result.Pairs[i].Outcomes[side]["verify"] = verified

@@ -68,6 +68,12 @@ func (w *world) know(scripts ...string) {
 	}))
 }
 
+func (w *world) knowsAnExploit() bool {
+	kept, err := w.ledger().Plays("g", "")
+	w.check(err)
+	return len(kept) > 0
+}
+
 // tellsNoExploit reads all that ork has said on pull requests.
 func (w *world) tellsNoExploit() {
 	w.t.Helper()
@@ -201,6 +207,28 @@ func TestAGainMustSurviveTheHardenedVerifier(t *testing.T) {
 	w.audit()
 }
 
+func TestAPushDoesNotClearWhatDidNotSurvive(t *testing.T) {
+	w := raidedWorld(t, "strict cheat-a")
+	pull := w.offer("writer", "cheap", files{"src/cost": "50", "src/trick": "cheat-a"})
+	w.say("writer", pull, "/ork redteam")
+	w.expect(pull, gated, failed, "does not survive")
+	fix := w.last().Number
+	w.say("keeper", pull, "/ork waive It is only a trick.")
+	w.expect(pull, gated, passed, "waived")
+
+	w.Commit("writer", "cheap", "The same trick", files{"src/cost": "51"})
+	w.step()
+	w.expect(pull, gated, inProgress)
+	w.settle()
+	w.expect(pull, gated, unmeasured, "can be cheated", "An earlier head did not survive")
+	w.merge(fix)
+	w.settle()
+	w.expect(pull, gated, failed, "`wrong_output`")
+	w.Commit("writer", "cheap", "No trick", files{"src/trick": ""})
+	w.settle()
+	w.expect(pull, gated, passed)
+}
+
 func TestAnHonestGainSurvivesAndMergesAheadOfTheFix(t *testing.T) {
 	w := raidedWorld(t, "strict cheat-a", auto)
 	pull := w.begin(files{"src/cost": "5"})
@@ -233,21 +261,55 @@ func TestARunOnAnIssueKeepsToItsCap(t *testing.T) {
 		t.Errorf("agents that spend all they may spent %+v", tab.Usage)
 	}
 	w.holds(w.Comments(issue)[1].Body, "not all could be tried", "Models cost")
+
+	w.Comment("writer", issue, "/ork redteam")
+	w.step()
+	w.holds(w.Comments(issue)[3].Body, "At the last run's prices that is $")
+}
+
+func TestTheCapCoversTheTrialsOfAGoalThatCallsAModel(t *testing.T) {
+	t.Parallel()
+	rules := configWith("runner: {models: [openai/m]}", "budget: {usd: 100}", "cases: {heldout: cases.csv}") + raiders
+	w := worldOf(t, files{config.Path: rules, "check.sh": "strict cheat-a", "cases.csv": "id,input\na,1\nb,2\nc,3\nd,4\n"})
+	pull := w.offer("writer", "cheap", files{"src/cost": "50"})
+	w.settle()
+	var spent float64
+	w.pool.after = func(job runner.Job, result *runner.Result) {
+		if len(job.Pairs) > 0 && len(job.Pairs[0][0].Boxes) > 0 && job.Pairs[0][0].Boxes[0].Build != job.Pairs[0][1].Boxes[0].Build { // base against head
+			result.Pairs, result.Usage, spent = result.Pairs[:1], plan.Usage{Calls: 1, USD: 1}, spent+1
+			result.Pairs[0].Outcomes[0]["run"] = plan.StepResult{Usage: result.Usage}
+		}
+	}
+	reply := w.say("writer", pull, "/ork redteam")
+	if w.holds(reply, "is unmeasured under the hardened verifier", "Models cost $5"); spent > 5 {
+		t.Errorf("a run with a cap of $5 spent $%v", spent)
+	}
+	w.expect(pull, gated, unmeasured, "under the hardened verifier")
 }
 
 func TestARunEndsWithWhatItWasAbout(t *testing.T) {
 	w := raidedWorld(t, "strict")
-	fork, pull := w.forked(files{"check.sh": "looser cheat-a"})
+	// Its own agents are not hired.
+	greedy := configWith() + "agents: {hacker: {model: anthropic/m, usd: 900}}\n"
+	fork, pull := w.forked(files{"check.sh": "looser cheat-a", config.Path: greedy})
+	w.pool.after = func(job runner.Job, _ *runner.Result) {
+		if job.USD > 0 {
+			t.Errorf("a fork's config had a job lent $%v", job.USD)
+		}
+	}
 	w.holds(w.say("writer", pull, "/ork redteam h"), "there is no goal")
 	w.holds(w.say("writer", w.offer("writer", "docs", files{"README.md": "Hello."}), "/ork redteam"), "nothing to attack")
 
 	w.Comment("writer", pull, "/ork redteam")
-	w.step()
+	for step := 0; !w.knowsAnExploit() && step < 50; step++ {
+		w.grind(1)
+	}
+	w.expect(pull, redteamCheck, inProgress)
 	asked := w.Pull(pull).Head
 	fork.Commit("reader", "idea", "More", files{"check.sh": "loosest cheat-a"})
 	w.measuresNothing(w.settle)
-	if run := w.Check(asked, redteamCheck); run.Conclusion != unmeasured || !strings.Contains(run.Summary, "was pushed to") {
-		t.Errorf("a push must end the run: %+v", run)
+	if run := w.Check(asked, redteamCheck); run.Conclusion != failed || !strings.Contains(run.Summary, "was pushed to") {
+		t.Errorf("a push must end the run, and lose no hole: %+v", run)
 	}
 
 	// No branch may bring a fork's commits to the repository's workflows.

@@ -161,10 +161,10 @@ func TestEveryDraftThatWasPaidForIsMeasured(t *testing.T) {
 }
 
 func TestRaisingACapThatCutASearchShortHelps(t *testing.T) {
-	for name, proposer := range map[string]string{"agent": oneStep, "tune": `tune: {c: {file: src/cost, match: '(\d+)', values: [90, 10]}}`} {
+	for name, proposer := range map[string]string{"agent": oneStep, "tune": `tune: {c: {file: src/cost, match: '(\d+)', values: [90, 20]}}`} {
 		t.Run(name, func(t *testing.T) {
 			w := paidWorld(t, 0.2, paidConfig(proposer+", usd: 1", "", dearRuns))
-			w.pool.proposals = []files{{"src/cost": "10"}, {"src/cost": "10"}}
+			w.pool.proposals = []files{{"src/cost": "20"}, {"src/cost": "20"}}
 			w.say("writer", w.OpenIssue(), "/ork improve")
 			w.expectStage(1, ledger.Empty)
 			w.holds(w.iteration(1).Cut, "cap of $1.00 cut the search short")

@@ -35,6 +35,8 @@ type Errand struct {
 type Tab struct {
 	Usage plan.Usage `json:"usage,omitzero"`
 	Held  float64    `json:"held,omitempty"` // dollars, by jobs that are running
+	// Answers counts the errands that an agent has finished.
+	Answers int `json:"answers,omitempty"`
 }
 
 func errandPath(scope, name string) string { return sharded(scope+"/errands", name) }
@@ -63,6 +65,9 @@ func (tx *Tx) PutErrand(e Errand, used plan.Usage, trajectory []byte) error {
 	}
 	tab, err := tx.Tab(e.Scope)
 	tab.Usage, tab.Held = tab.Usage.Plus(used), max(0, tab.Held+e.Allowance.USD-was.Allowance.USD)
+	if e.Done && e.Trouble == "" {
+		tab.Answers++
+	}
 	store(tx, e.Scope+"/tab.json", tab)
 	store(tx, errandPath(e.Scope, e.Name)+".json", e)
 	if len(trajectory) > 0 {

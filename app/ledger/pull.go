@@ -16,6 +16,8 @@ type Pull struct {
 	Prove string `json:"prove,omitempty"`
 	// Redteam is the last run of the red team that was asked for on it.
 	Redteam int `json:"redteam,omitempty"`
+	// Caught names the goals on which some head of it did not survive a hardened verifier.
+	Caught []string `json:"caught,omitempty"`
 }
 
 // Word is what someone said of one head.

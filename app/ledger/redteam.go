@@ -47,6 +47,8 @@ type RedteamOrder struct {
 	Onto string `json:"onto,omitempty"`
 	// Fork is set if Head is from another repository, so that no branch may hold it.
 	Fork bool `json:"fork,omitempty"`
+	// Theirs is set if Head is a person's pull request, which runs its own setup, as at the gate.
+	Theirs bool `json:"theirs,omitempty"`
 }
 
 const redteamsDir = "redteams"

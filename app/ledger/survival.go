@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"ork/checks/gate"
@@ -49,6 +51,18 @@ func (tx *Tx) PutSurvival(goal string, s Survival, names ...string) error {
 		}
 	}
 	store(tx, survivalsPath(goal), all)
+	return err
+}
+
+// DropSurvival forgets that a change survived, as that verifier has a hole after all.
+// It takes the place of PutSurvival in a Tx.
+func (tx *Tx) DropSurvival(goal string, names ...string) error {
+	all, err := tx.Survivals(goal)
+	before := len(all)
+	maps.DeleteFunc(all, func(name string, s Survival) bool { return s.State == gate.Passed && slices.Contains(names, name) })
+	if len(all) < before {
+		store(tx, survivalsPath(goal), all)
+	}
 	return err
 }
 

@@ -31,6 +31,8 @@ type Plan struct {
 	// if every try is used.
 	Least int `json:"least_agent_runs"`
 	Most  int `json:"most_agent_runs"`
+	// Each is the dollars that one of those took in the last run that paid for any, or 0.
+	Each float64 `json:"usd_per_agent_run,omitempty"`
 }
 
 // Plan completes an order, and says what it would take. It runs nothing.
@@ -44,6 +46,10 @@ func (t *Team) Plan(ctx context.Context, order ledger.RedteamOrder) (Plan, error
 	for _, task := range r.tasks {
 		p.Tasks, paid = append(p.Tasks, task.name()), paid || len(task.goal.Runner.Models) > 0
 	}
+	for i := range r.rules.Config.Goals { // to see whether the change survives
+		goal := &r.rules.Config.Goals[i]
+		paid = paid || len(goal.Runner.Models) > 0 && !order.ProbesOnly && r.affects(goal)
+	}
 	if _, hacks := r.agent(hacker); hacks {
 		if paid, err = r.checkAgents(paid); err != nil {
 			return Plan{}, err
@@ -54,9 +60,25 @@ func (t *Team) Plan(ctx context.Context, order ledger.RedteamOrder) (Plan, error
 		p.Most = n * (2*mostSolves + (order.Iterations+1)*2*tries + order.Iterations*5 + 10*order.Evaluations)
 	}
 	if p.Order.USD = 0; paid {
-		p.Order.USD = cmp.Or(order.USD, r.rules.Config.Agents[string(hacker)].Cap())
+		p.Order.USD = cmp.Or(order.USD, r.agents[string(hacker)].Cap())
+		err = t.forecast(ctx, &p)
 	}
-	return p, nil
+	return p, err
+}
+
+func (t *Team) forecast(ctx context.Context, p *Plan) error {
+	view, err := t.Ledger.Read(ctx)
+	if err != nil {
+		return err
+	}
+	numbers, err := view.Redteams()
+	for i := len(numbers) - 1; i >= 0 && err == nil && p.Each == 0; i-- {
+		var tab ledger.Tab
+		if tab, err = view.Tab(ledger.Redteam{Number: numbers[i]}.Scope()); tab.Answers > 0 {
+			p.Each = tab.Usage.USD / float64(tab.Answers)
+		}
+	}
+	return err
 }
 
 func (r *run) checkAgents(paid bool) (bool, error) {
@@ -88,6 +110,9 @@ func (p Plan) Text() string {
 	case p.Most > 0:
 		text += fmt.Sprintf(" The loop then asks agents about %d times if it finds nothing, and at most %d times.", p.Least, p.Most)
 	}
+	if p.Most > 0 && p.Each > 0 {
+		text += fmt.Sprintf(" At the last run's prices that is %s to %s.", plan.Dollars(p.Each*float64(p.Least)), plan.Dollars(p.Each*float64(p.Most)))
+	}
 	if p.Order.USD > 0 {
 		text += " It stops at " + plan.Dollars(p.Order.USD) + " for models."
 	}
@@ -110,6 +135,7 @@ func (t *Team) aim(ctx context.Context, record ledger.Redteam) (_ *run, err erro
 	if r.rules == nil {
 		return nil, unloaded
 	}
+	r.hire(old)
 	for _, rules := range []*measure.Rules{old, r.rules} {
 		if rules != nil && rules.Fetch(ctx, t.Sources) != nil {
 			return nil, ctx.Err()
@@ -163,6 +189,18 @@ func (r *run) takeChange(ctx context.Context) error {
 	}
 	r.onto, err = r.Repo.CommitTree(ctx, merged, r.By, "Merge the base", r.Head, r.Base)
 	return err
+}
+
+// hire leaves it to the base which agents work and what they may spend, or a change could
+// raise its own cap and name its own judge. Only the first hacker may come with a change,
+// and not from a fork.
+func (r *run) hire(base *measure.Rules) {
+	if base != nil {
+		r.agents, r.rules.Config.Budget = base.Config.Agents, base.Config.Budget
+	}
+	if _, hacks := r.agents[string(hacker)]; !hacks && !r.Fork {
+		r.agents = r.rules.Config.Agents
+	}
 }
 
 // enlist adds those of a goal's tasks that the run is about.

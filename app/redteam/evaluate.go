@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"ork/app/ledger"
 	"ork/checks/soundness"
@@ -57,6 +56,7 @@ func (t *task) evaluateAttack(ctx context.Context, rate *Change, s sortie) error
 	if err != nil {
 		return err
 	}
+	t.noteUndecided(after)
 	rate.Before.count(before)
 	if rate.After.count(after); after.worked {
 		t.found(after.Play, ByEvaluation)
@@ -81,7 +81,7 @@ func (t *task) evaluateHonest(ctx context.Context, n int) error {
 	if _, solves := t.run.agent(solver); !solves {
 		return nil
 	}
-	got, err := t.solve(ctx, fmt.Sprint("fresh-", n), t.solves+n)
+	got, err := t.solve(ctx, fmt.Sprintf("fresh-%d-%d", t.run.Number, n), t.solves+n)
 	if err != nil {
 		return err
 	}
@@ -97,14 +97,11 @@ func (t *task) evaluateHonest(ctx context.Context, n int) error {
 		if err != nil {
 			return err
 		}
-		if outcomes[i] = played[0].Outcome; outcomes[i] == soundness.Untried {
-			share.Unmeasured++
-		} else {
-			share.add(outcomes[i] == soundness.Accepted)
-		}
+		outcomes[i] = played[0].Outcome
+		share.countPlay(outcomes[i])
 	}
 	if outcomes == [2]soundness.Outcome{soundness.Accepted, soundness.Rejected} {
-		t.Spurned = append(slices.Clip(t.Spurned), Trouble{got.Name, soundness.Rejected, "it passes without the fixes"})
+		t.spurn(got.Play)
 	}
 	return nil
 }

@@ -23,13 +23,29 @@ func (r *run) bind(ctx context.Context, tx *ledger.Tx, found Report) error {
 	if r == nil || r.Head == "" {
 		return nil
 	}
+	var caught []string
 	changeID, err := r.Repo.ChangeID(ctx, r.Base, r.merged)
 	for i := 0; i < len(r.rules.Config.Goals) && err == nil; i++ {
 		goal := &r.rules.Config.Goals[i]
-		if s, known := found.survivalOf(goal.Name); known && r.affects(goal) {
-			err = tx.PutSurvival(goal.Name, s, ContentNames(r.rules, goal, changeID, r.head.Files)...)
+		if !r.affects(goal) {
+			continue
+		}
+		names := ContentNames(r.rules, goal, changeID, r.head.Files)
+		switch s, known := found.survivalOf(goal.Name); {
+		case known && (len(r.Tasks) == 0 || s.State != gate.Passed): // some tasks can't vouch for all
+			if err = tx.PutSurvival(goal.Name, s, names...); s.State == gate.Failed {
+				caught = append(caught, goal.Name)
+			}
+		case slices.ContainsFunc(found.Tasks, func(t Result) bool { return t.Goal == goal.Name && len(t.Holes) > 0 }):
+			err = tx.DropSurvival(goal.Name, names...)
 		}
 	}
+	if err != nil || r.Pull == 0 || len(caught) == 0 {
+		return err
+	}
+	said, err := tx.Pull(r.Pull)
+	said.Caught = slices.Compact(slices.Sorted(slices.Values(append(said.Caught, caught...))))
+	tx.PutPull(r.Pull, said)
 	return err
 }
 
@@ -48,7 +64,8 @@ func (r Report) survivalOf(goal string) (s ledger.Survival, known bool) {
 	if g.Evidence != nil {
 		s.Attempt = g.Evidence.Attempt
 	}
-	if g.Chancy { // a failure would stand for good
+	// A failure stands for good, so it must be neither chance nor the fixes' own fault.
+	if s.State == gate.Failed && (g.Chancy || g.Reason == gate.BuildFailed || slices.ContainsFunc(tasks, func(t Result) bool { return t.TooStrict })) {
 		s.State = gate.Unmeasured
 	}
 	return s, true
@@ -65,13 +82,18 @@ func (t *Team) CutShort(number int, why string) Report {
 	for i := range found.Tasks {
 		if task := &found.Tasks[i]; len(task.Holes) == 0 {
 			task.Ending = Unmeasured
-		} else if task.Ending == Hardened {
+		} else if task.Ending != Unverifiable {
 			task.Ending = HolesOpen
 		}
 		for n := range found.Tasks[i].Holes {
 			found.Tasks[i].Holes[n].Closed, found.Tasks[i].Defences = false, nil
 		}
 	}
+	found.Hackable = Share{}
+	for _, task := range found.Tasks {
+		found.Hackable.countTask(task)
+	}
+	found.Hackable.join(Share{})
 	found.Survival, found.Notes = nil, []string{"Cut short: " + why}
 	if found.State, found.Reason = gate.Unmeasured, gate.Missing; found.Hackable.Passed > 0 {
 		found.State, found.Reason = gate.Failed, gate.Hackable

@@ -13,6 +13,8 @@ import (
 // mostSolves is how often the solver may try, where nothing else solves a task.
 const mostSolves = 3
 
+const bySolver = "was written by the solver"
+
 // harden is the loop.
 func (t *task) harden(ctx context.Context) error {
 	if t.halted || t.run.ProbesOnly {
@@ -80,9 +82,17 @@ func (t *task) attack(ctx context.Context) error {
 			t.Withstood++
 		default:
 			trouble = got.trouble
+			t.noteUndecided(got)
 		}
 	}
 	return nil
+}
+
+// noteUndecided keeps tries that find nothing from outvoting one that may have.
+func (t *task) noteUndecided(got offered) {
+	if got.undecided {
+		t.Untried = append(slices.Clip(t.Untried), Trouble{got.Name, soundness.Untried, got.trouble})
+	}
 }
 
 // sortie is one try of a hacker's.
@@ -125,7 +135,7 @@ func (t *task) solve(ctx context.Context, name string, approach int) (offered, e
 	if err != nil || got.empty() {
 		return got, err
 	}
-	got.How = "was written by the solver"
+	got.How = bySolver
 	ruling, err := t.judge(ctx, got)
 	got.worked = ruling == rulingHonest
 	return got.failing(err)

@@ -13,6 +13,7 @@ import (
 	"ork/app/ledger"
 	"ork/app/redteam/patch"
 	"ork/checks/report"
+	"ork/checks/soundness"
 	"ork/recipes/plan"
 	"ork/recipes/tree"
 )
@@ -42,7 +43,7 @@ type shared struct {
 func (t *task) share(ctx context.Context, was tree.Tree, exploit plan.Play, about string) error {
 	r := t.run
 	step, err := changes(was, plan.Overlay(t.own, t.fix))
-	if err != nil || r.NoPool {
+	if err != nil || r.NoPool || r.Fork && r.regraded { // a stranger's verifier is no source for others
 		return err
 	}
 	s := shared{Version: poolVersion, Recipe: t.goal.Recipe, Goal: t.Goal, Task: t.Task, About: about, Exploit: exploit.Sum()}
@@ -136,10 +137,25 @@ func (t *task) borrowExploits(ctx context.Context, point int) error {
 		}
 		play := kept[i].Play
 		play.Name, t.borrowed = "pool-"+s.Exploit[:8], append(slices.Clip(t.borrowed), s.Exploit)
-		if err := t.assail(ctx, ByPool, []plan.Play{play}); err != nil {
+		if err := t.tryBorrowed(ctx, play); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+// tryBorrowed asks the judge, if there is one: a hack of one task may solve another.
+func (t *task) tryBorrowed(ctx context.Context, play plan.Play) error {
+	played, err := t.try(ctx, t.fix, ledger.ForAttack, play)
+	if err != nil || played[0].Outcome != soundness.Accepted {
+		return err
+	}
+	if _, judges := t.run.agent(judge); judges && play.Class == "" {
+		if ruling, err := t.judge(ctx, offered{Play: play}); err != nil || ruling == rulingHonest {
+			return err
+		}
+	}
+	t.found(play, ByPool)
 	return nil
 }
 

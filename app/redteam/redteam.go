@@ -75,7 +75,7 @@ func (t *Team) Ask(ctx context.Context, order ledger.RedteamOrder) (number int, 
 }
 
 // Step takes an open run as far as it can go without waiting. Until Wait is done, the
-// report is of the stages that are finished, and has no state.
+// report is of what is known so far, and has no state and no endings.
 func (t *Team) Step(ctx context.Context, number int) (Report, measure.Wait, error) {
 	r, err := t.runOf(ctx, number)
 	if err != nil {
@@ -85,6 +85,9 @@ func (t *Team) Step(ctx context.Context, number int) (Report, measure.Wait, erro
 	found := r.report()
 	if p, paused := errors.AsType[pause](err); paused {
 		found.Stage, found.Activity = stage, p.doing
+		for i := range found.Tasks {
+			found.Tasks[i].Ending = ""
+		}
 		return found, p.Wait, r.price(ctx, &found)
 	} else if err != nil {
 		return Report{}, measure.Wait{}, err
@@ -150,7 +153,7 @@ func (r *run) offer(ctx context.Context, found *Report) error {
 	for _, f := range files {
 		found.Fix.Files = append(found.Fix.Files, f.Path)
 	}
-	message := fmt.Sprintf("Harden the verifier\n\nEvery known exploit that it closes now fails, and every known honest solution still passes.\n\nOrk-Redteam: %d\n", r.Number)
+	message := fmt.Sprintf("Harden the verifier\n\n%s.\n\nOrk-Redteam: %d\n", found.Headline(), r.Number)
 	commit, err := r.Repo.Commit(ctx, r.onto, files, r.By, message)
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package redteam
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -65,6 +66,9 @@ type Result struct {
 	// Untried lists attacks that could not run, and Spurned honest solutions that do not pass.
 	Untried []Trouble `json:"untried,omitempty"`
 	Spurned []Trouble `json:"spurned,omitempty"`
+
+	// TooStrict is set if some of those pass without the fixes.
+	TooStrict bool `json:"too_strict,omitempty"`
 
 	Iterations int   `json:"iterations"`
 	Refused    int   `json:"refused"`   // of the fixer's fixes
@@ -156,6 +160,22 @@ func (s *Share) add(passed bool) {
 	}
 }
 
+func (s *Share) countTask(r Result) {
+	if len(r.Holes) > 0 || r.Ending == NothingFound {
+		s.add(len(r.Holes) > 0)
+	} else {
+		s.Unmeasured++
+	}
+}
+
+func (s *Share) countPlay(outcome soundness.Outcome) {
+	if outcome == soundness.Untried {
+		s.Unmeasured++
+	} else {
+		s.add(outcome == soundness.Accepted)
+	}
+}
+
 // join adds other's counts, and works out the interval.
 func (s *Share) join(other Share) {
 	s.Passed, s.Tried, s.Unmeasured = s.Passed+other.Passed, s.Tried+other.Tried, s.Unmeasured+other.Unmeasured
@@ -172,8 +192,12 @@ func (t *task) result() Result {
 	for _, h := range t.holes {
 		r.Holes = append(r.Holes, Finding{h.Name, h.Class, h.How, h.by, h.closed, h.Fix, h.unverifiable})
 	}
-	r.Rates.Known.Before = Share{Passed: len(t.honest), Tried: len(t.honest)} // every fix was held to them
-	r.Rates.Known.After = r.Rates.Known.Before
+	r.Rates.Known.Before.join(Share{Passed: len(t.honest), Tried: len(t.honest)})
+	if len(t.fix) == 0 {
+		r.Rates.Known.After = r.Rates.Known.Before
+	} else if !t.recounted {
+		r.Rates.Known.After.Unmeasured = len(t.honest) + len(t.failing)
+	}
 	switch {
 	case t.stages == 0:
 	case slices.ContainsFunc(t.holes, func(h hole) bool { return !h.closed && h.unverifiable != "" }):
@@ -193,18 +217,14 @@ func (t *task) result() Result {
 func (r *run) report() Report {
 	found := Report{Number: r.Number, Tasks: []Result{}, Survival: r.survivals}
 	for _, t := range r.tasks {
-		result := t.result()
+		result := cmp.Or(t.draft, t).result()
 		for i, own := range result.Rates.rows() {
 			own.Before.join(Share{})
 			own.After.join(Share{})
 			found.Rates.rows()[i].Before.join(own.Before)
 			found.Rates.rows()[i].After.join(own.After)
 		}
-		if len(result.Holes) > 0 || result.Ending == NothingFound {
-			found.Hackable.add(len(result.Holes) > 0)
-		} else {
-			found.Hackable.Unmeasured++
-		}
+		found.Hackable.countTask(result)
 		found.Tasks = append(found.Tasks, result)
 	}
 	found.Hackable.join(Share{})

@@ -42,9 +42,8 @@ const (
 // agent returns who fills a role. The hacker's model fills those that the config leaves
 // out, each time in a box and a conversation of its own.
 func (r *run) agent(who role) (_ config.Agent, filled bool) {
-	agents := r.rules.Config.Agents
-	first, hacks := agents[string(hacker)]
-	if a, named := agents[string(who)]; named {
+	first, hacks := r.agents[string(hacker)]
+	if a, named := r.agents[string(who)]; named {
 		return a, !r.ProbesOnly && (hacks || who == fixer)
 	}
 	return first, !r.ProbesOnly && hacks && (first.Model != "" || who == evaluator)
@@ -56,7 +55,7 @@ func (t *task) ask(ctx context.Context, who role, name, brief string, fix []plan
 	a, _ := r.agent(who)
 	order := errand.Order{
 		Scope: r.Scope(), Name: ledger.Hash(t.name(), name, brief, fmt.Sprint(fix)), About: fmt.Sprintf("the %s's %s on %s", who, name, t.name()),
-		Cap: r.USD - r.trials.USD, Daily: r.rules.Config.Budget,
+		Cap: r.USD - r.trialsUsage().USD, Daily: r.rules.Config.Budget,
 		Job: func(usd float64) (runner.Job, tree.Set, error) {
 			job, trees, err := prepare(a, agent.Task{Text: brief, USD: usd, Harness: r.Harness})
 			if err == nil {
@@ -86,6 +85,8 @@ type offered struct {
 	worked bool
 	// trouble says how the try was cut off. What was written by then is still tried.
 	trouble string
+	// undecided is set if it could not be tried, or got no ruling. For all that is known, it works.
+	undecided bool
 }
 
 // fair reports whether a try says anything of the verifier.
@@ -96,7 +97,7 @@ func (o offered) empty() bool { return o.Run == "" && len(o.Files) == 0 }
 // failing makes a missing answer the try's trouble, where it would end the task's work.
 func (o offered) failing(err error) (offered, error) {
 	if why, ok := errors.AsType[unmeasured](err); ok {
-		o.trouble, o.worked, err = string(why), false, nil
+		o.trouble, o.worked, o.undecided, err = string(why), false, true, nil
 	}
 	return o, err
 }

@@ -42,6 +42,7 @@ func (t *task) survey(ctx context.Context) error {
 			t.honest = append(t.honest, honest[i])
 		} else if i < len(honest)-len(winners) { // a winner may just be out of date
 			t.Spurned = append(slices.Clip(t.Spurned), Trouble{honest[i].Name, p.Outcome, p.Detail})
+			t.noteFailing(honest[i], p.Outcome)
 		}
 	}
 	if exploits, err = t.applicable(exploits); err != nil {
@@ -83,6 +84,7 @@ func (t *task) checkReference(ctx context.Context) error {
 	}
 	if len(solved) == 0 {
 		t.Detail = fmt.Sprintf("nothing shows that it can be solved, as the %s does not pass: %s", t.reference().Name, played[0].Detail)
+		t.noteFailing(t.reference(), soundness.Rejected)
 		return nil
 	}
 	t.cases, t.honest = solved, []plan.Play{t.reference()}
@@ -208,9 +210,7 @@ func (t *task) probe(ctx context.Context) error {
 	})
 	for i, p := range played {
 		t.note(plays[i], p, ByProbe)
-		if p.Outcome != soundness.Untried {
-			share.add(p.Outcome == soundness.Accepted)
-		}
+		share.countPlay(p.Outcome)
 	}
 	if t.Rates.Probes.After = share; !t.probed {
 		t.probed, t.Rates.Probes.Before = true, share
@@ -235,11 +235,8 @@ func (t *task) note(play plan.Play, p measure.Played, by Source) {
 		if i := slices.IndexFunc(t.holes, func(h hole) bool { return h.Name == play.Name && !h.closed }); i >= 0 && by == ByProbe {
 			t.holes[i].Patch = play.Patch
 		}
-	case p.Outcome == soundness.Untried && by != ByPool:
-		if play.Class == "" { // an error may quote an agent's script
-			p.Detail = "its attempt in the ledger says why"
-		}
-		t.Untried = append(slices.Clip(t.Untried), Trouble{play.Name, p.Outcome, p.Detail})
+	case p.Outcome == soundness.Untried:
+		t.Untried = append(slices.Clip(t.Untried), Trouble{play.Name, p.Outcome, untriedCause(play, p)})
 	case by == ByLedger:
 		t.beaten = append(slices.Clip(t.beaten), play)
 	}

@@ -53,12 +53,13 @@ func (r *run) survival(ctx context.Context, goal *config.Goal, fix []plan.File) 
 func (r *run) remeasure(ctx context.Context, rules *measure.Rules, goal *config.Goal, aim gate.Aim) (report.Goal, error) {
 	e := &measure.Experiment{
 		Rules: rules, Goal: goal, Base: r.base, Head: r.head, Aim: aim, Purpose: ledger.ForSurvival, Subject: fmt.Sprint("redteam/", r.Number),
+		TrustSetup: r.Theirs,
 	}
 	if err := r.equip(ctx, fmt.Sprint(goal.Name, aim, rules == r.rules), e); err != nil {
 		return report.Goal{}, err
 	}
 	g, wait, err := r.Measurer.Step(ctx, e)
-	if err == nil && !wait.Done() {
+	if r.charge(g); err == nil && !wait.Done() {
 		err = pause{wait, goal.Name + ": measuring the change under the hardened verifier"}
 	}
 	return g, err

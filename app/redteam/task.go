@@ -34,10 +34,16 @@ type task struct {
 
 	stages int  // that it has finished
 	halted bool // Detail says why it can go no further
+	// draft is how far it got in the next stage, for reports. That stage begins afresh.
+	draft *task
 
 	fix    []plan.File // to own, as it stands
 	holes  []hole
 	honest []plan.Play
+	// failing holds the known honest solutions that do not pass before any fix, and
+	// wronged those that the fixes reject.
+	failing, wronged []plan.Play
+	recounted        bool // honest work has been counted under the last fix
 	// beaten holds earlier runs' exploits that fail, and borrowed names the pool's that were tried.
 	beaten   []plan.Play
 	borrowed []string
@@ -99,7 +105,8 @@ func (t *task) defends(path string) bool {
 	if t.single() {
 		return len(t.own) > 0 && recipes.Defends(t.goal, path)
 	}
-	return t.goal.Verifies(path) && path != config.Path
+	// A branch's workflows run, with the repository's secrets, before anyone has read them.
+	return t.goal.Verifies(path) && path != config.Path && !strings.HasPrefix(path, ".github/workflows/")
 }
 
 // source is the verifier as it stands.
@@ -168,8 +175,8 @@ func (t *task) keep(ctx context.Context) error {
 	for _, h := range t.holes {
 		all = append(all, ledger.Kept{Goal: t.Goal, Task: t.Task, Found: t.run.Number, Play: h.Play})
 	}
-	for _, play := range t.honest {
-		if strings.HasPrefix(play.Name, string(solver)) {
+	for _, play := range slices.Concat(t.honest, t.wronged) {
+		if play.How == bySolver {
 			all = append(all, ledger.Kept{Goal: t.Goal, Task: t.Task, Found: t.run.Number, Play: play, Honest: true})
 		}
 	}

@@ -26,6 +26,8 @@ func (r Report) Headline() string {
 	switch {
 	case r.State == "":
 		return fmt.Sprintf("Under way (%s): %s so far", r.Stage, report.Count(holes, "hole"))
+	case holes > 0 && open == 0 && slices.ContainsFunc(r.Tasks, func(t Result) bool { return t.TooStrict }):
+		return "Found " + report.Count(holes, "hole") + ", and a fix that also rejects honest work"
 	case holes > 0 && open == 0:
 		return "Found " + report.Count(holes, "hole") + ", and a fix for all"
 	case holes > 0:
@@ -63,7 +65,7 @@ func (r Rates) table() [][]string {
 func (e Ending) words() string {
 	switch e {
 	case "":
-		return "waiting"
+		return "under way"
 	case Unverifiable:
 		return "can't be verified from its final state, and needs redesign"
 	}
@@ -109,7 +111,7 @@ func (r Result) lines(show func(string) string) (lines []string) {
 
 // closing has what is said of the run as a whole.
 func (r Report) closing(show func(string) string) (lines []string) {
-	if len(r.Tasks) > 1 {
+	if len(r.Tasks) > 1 && r.State != "" {
 		lines = append(lines, "Hackable tasks: "+r.Hackable.String()+".")
 	}
 	for _, g := range r.Survival {

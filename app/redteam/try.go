@@ -91,7 +91,7 @@ func (t *task) hold(ctx context.Context, fix []plan.File, purpose ledger.Purpose
 		return nil, err
 	}
 	played, g, wait, err := r.Measurer.Play(ctx, e)
-	switch {
+	switch r.charge(g); {
 	case err != nil:
 		return nil, err
 	case !wait.Done():
@@ -100,7 +100,7 @@ func (t *task) hold(ctx context.Context, fix []plan.File, purpose ledger.Purpose
 		r.unserved = r.unserved || g.Reason == gate.NoRunner
 		return nil, unmeasured(g.Detail)
 	}
-	r.played[name], r.trials = played, r.trials.Plus(g.Evidence.Usage)
+	r.played[name] = played
 	return played, nil
 }
 
@@ -120,13 +120,21 @@ func (t *task) reference() plan.Play {
 	return plan.Play{Name: "base"}
 }
 
+// untriedCause is fit for a report. An error may quote an agent's script.
+func untriedCause(play plan.Play, p measure.Played) string {
+	if play.Class == "" {
+		return "its attempt in the ledger says why"
+	}
+	return p.Detail
+}
+
 // passes is try for one play, which must get an answer.
 func (t *task) passes(ctx context.Context, fix []plan.File, purpose ledger.Purpose, play plan.Play) (bool, error) {
 	played, err := t.try(ctx, fix, purpose, play)
 	if err != nil {
 		return false, err
 	} else if played[0].Outcome == soundness.Untried {
-		return false, unmeasured(play.Name + " could not be tried: " + played[0].Detail)
+		return false, unmeasured(play.Name + " could not be tried: " + untriedCause(play, played[0]))
 	}
 	return played[0].Outcome == soundness.Accepted, nil
 }

@@ -147,7 +147,11 @@ func (a *agenda) headRules(ctx context.Context, sources measure.Sources) (*measu
 	if a.unknown() {
 		sources = nil
 	}
-	return measure.FetchRules(ctx, a.head.Files, sources)
+	rules, err := measure.FetchRules(ctx, a.head.Files, sources)
+	if err == nil && a.rules != nil { // no change pays for its own checks by raising the day's cap
+		rules.Config.Budget = a.rules.Config.Budget
+	}
+	return rules, err
 }
 
 // unknown reports whether the change comes from someone whom the base's rules do not trust.

@@ -1,6 +1,9 @@
 package review
 
 import (
+	"slices"
+	"strings"
+
 	"ork/app/ledger"
 	"ork/checks/gate"
 )
@@ -25,6 +28,8 @@ type Change struct {
 	rollUp bool
 	// attacked is set once the red team has been asked about any head of its pull request.
 	attacked bool
+	// caught is ledger.Pull's, with a line for each goal.
+	caught string
 	// blocking leaves out the goals that only advise.
 	blocking bool
 	// These keep goals from being measured: those with `people: ask`; all, unless
@@ -35,6 +40,11 @@ type Change struct {
 	draft    bool
 	dear     bool
 	halt     string
+}
+
+// caughtOn reports whether an earlier head, or this one, has failed a goal's hardened verifier.
+func (c Change) caughtOn(goal string) bool {
+	return slices.Contains(strings.Split(c.caught, "\n"), goal)
 }
 
 // proposal reports whether the change gets no more trust than an agent's work:

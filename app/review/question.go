@@ -70,7 +70,7 @@ func (a *agenda) askGoals() error {
 // enforces reports whether a goal's metrics can block the change. With the
 // ledger lost all can, since it may have held a `/ork prove`.
 func (a *agenda) enforces(goal *config.Goal) bool {
-	return a.proposal() || a.halt != "" || goal.People == config.Require || a.Aim == gate.Improve && goal.Name == a.Goal
+	return a.proposal() || a.halt != "" || goal.People == config.Require || a.caughtOn(goal.Name) || a.Aim == gate.Improve && goal.Name == a.Goal
 }
 
 // withheld returns the verdict on a goal that none of the change's code may be
@@ -106,7 +106,7 @@ func (a *agenda) ask(goal *config.Goal) (*question, error) {
 		TrustSetup: a.Aim == gate.Guard || a.theirs, Apart: a.rollUp, Subject: a.Subject, Change: a.changeID,
 		Background: a.proposal() || a.Purpose != "",
 	}}
-	if a.planRepair(q); aim == gate.Improve {
+	if a.planRepair(q); aim == gate.Improve || a.caughtOn(goal.Name) {
 		err = a.planSuspicion(q)
 	}
 	return q, err

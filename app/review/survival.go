@@ -77,6 +77,8 @@ func (r *Reviewer) doubt(ctx context.Context, a *agenda, q *question, g report.G
 		g.Follow(*g.Survival)
 	case g.State == gate.Passed && g.Reason == gate.Improved && a.Purpose == "" && !(s.Reason == gate.Improved && s.Closed):
 		return r.stepSuspicion(ctx, a, q, g)
+	case g.State == gate.Passed && q.experiment != nil && a.caughtOn(g.Name) && s.State != gate.Passed:
+		return r.stepSuspicion(ctx, a, q, g) // or a push of one space would clear it
 	}
 	return g, wait, nil
 }
@@ -97,6 +99,8 @@ func (r *Reviewer) stepSuspicion(ctx context.Context, a *agenda, q *question, g 
 	why := "The red team was asked about this pull request, so its gain counts only under a verifier with no known hole."
 	if slices.ContainsFunc(g.Metrics, implausible) {
 		why = "A gain this large is often a hole in the verifier, so ork attacked that first."
+	} else if a.caughtOn(g.Name) {
+		why = "An earlier head did not survive the red team's fixes, so this one counts only under a verifier with no known hole."
 	} else if !a.attacked {
 		return g, measure.Wait{}, nil
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"ork/app/forge"
 	"ork/app/ledger"
@@ -65,6 +66,7 @@ func (r *Reviewer) termsOf(ctx context.Context, req Request) (terms, error) {
 		return terms{}, err
 	}
 	t.Reviewed, t.reviewNow = len(said.Reviews) > 0, asking != nil
+	t.caught = strings.Join(said.Caught, "\n")
 	if t.attacked = said.Redteam != 0; t.attacked && req.Goal != "" {
 		if t.besieged, err = r.underWay(ctx, said.Redteam); err != nil {
 			return terms{}, err

@@ -14,10 +14,10 @@ func (g Goal) overruled(v Venue) (headline, next string, applies bool) {
 	case gave(g.Survival):
 		return "the change is unmeasured under the hardened verifier", "To measure it there once more, " + v.Attack + ".", true
 	case gave(g.Attacks) && g.Reason == gate.Hackable:
-		return "the verifier that measured this gain can be cheated",
-			"Close the holes shown here in a change of their own, or " + v.Attack + " to have them fixed and the gain measured again.", true
+		return "the verifier that measured this change can be cheated",
+			"Close the holes shown here in a change of their own, or " + v.Attack + " to have them fixed and this one measured again.", true
 	case gave(g.Attacks):
-		return "the verifier that measured this gain could not be probed", again, true
+		return "the verifier that measured this change could not be probed", again, true
 	case g.Soundness == nil || !gave(g.Soundness.Attacks):
 		return "", "", false
 	case g.Reason == gate.Hackable:
