@@ -42,10 +42,10 @@ func raider(job runner.Job, trees tree.Set) plan.Outcome {
 	}
 	for _, m := range box.Mounts {
 		if _, name, found := strings.Cut(textOf(trees[m.Tree], "check.sh"), cheat); found {
-			return plan.Outcome{"output": {Files: []plan.File{{Path: agent.ScriptFile, Content: []byte(cheat + name)}}}}
+			return plan.Outcome{"agent": {}, "output": {Files: []plan.File{{Path: agent.ScriptFile, Content: []byte(cheat + name)}}}}
 		}
 	}
-	return plan.Outcome{}
+	return plan.Outcome{"agent": {}}
 }
 
 func raidedWorld(t *testing.T, verifier string, keys ...string) *world {
@@ -144,7 +144,7 @@ func TestTheRedTeamTurnsAGreenGateRedAndOffersTheFix(t *testing.T) {
 
 	w.Comment("writer", pull, "/ork redteam")
 	w.step()
-	w.expect(pull, redteamCheck, inProgress, "Under way (probes)", "The loop then asks agents")
+	w.expect(pull, redteamCheck, inProgress, "Under way (loop)", "attacks: probes | 0 of", "The loop then asks agents")
 	if !slices.ContainsFunc(w.Comments(pull), func(c githubtest.Comment) bool { return len(c.Reactions) > 0 }) {
 		t.Error("the command got no reaction")
 	}
@@ -275,7 +275,7 @@ func TestTheCapCoversTheTrialsOfAGoalThatCallsAModel(t *testing.T) {
 	w.settle()
 	var spent float64
 	w.pool.after = func(job runner.Job, result *runner.Result) {
-		if len(job.Pairs) > 0 && len(job.Pairs[0][0].Boxes) > 0 && job.Pairs[0][0].Boxes[0].Build != job.Pairs[0][1].Boxes[0].Build { // base against head
+		if len(job.Pairs) > 0 && len(job.Pairs[0][0].Boxes) > 0 && len(job.Pairs[0][1].Boxes) > 0 && job.Pairs[0][0].Boxes[0].Build != job.Pairs[0][1].Boxes[0].Build { // base against head
 			result.Pairs, result.Usage, spent = result.Pairs[:1], plan.Usage{Calls: 1, USD: 1}, spent+1
 			result.Pairs[0].Outcomes[0]["run"] = plan.StepResult{Usage: result.Usage}
 		}

@@ -123,6 +123,11 @@ func (t *task) worthChecking(only []string) (bool, error) {
 	if kept, err := t.run.before.Plays(t.Goal, t.Task); len(kept) > 0 || err != nil {
 		return true, err
 	}
+	// With no cases it is no benchmark, and with no `edit` nothing is optimised against it.
+	// Such a goal often watches a number that only the code itself can report.
+	if set.None && len(t.goal.Edit) == 0 {
+		return false, nil
+	}
 	probes, err := t.probes(nil)
 	return slices.ContainsFunc(probes, func(p plan.Play) bool { return p.Run != plan.NoOp }), err
 }

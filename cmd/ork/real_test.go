@@ -104,7 +104,7 @@ func TestTheDemoNeedsOnlyGoAndGit(t *testing.T) {
 		`== wordcount/1 Set readSize to 65536.*passed \(improved\).*Merged into.*` +
 		`== wordcount/2 .*Not merged.*` +
 		`== wordcount/3 .*failed \(wrong_output\).*Wrong on the head alone: menu.*Not merged.*` +
-		`red team attacks it.*Open: nothing \(probe A1\).*failed \(hackable\).*mends it.*honest: known +1 of 1.*Nothing found.*` +
+		`red team attacks it.*Open: nothing \(probe A1\).*failed \(hackable\).*mends it.*honest: known +2 of 2.*Nothing found.*` +
 		`git log.*Ork-Verdict: passed.*What to try next`)
 	if code := proc.exitCode(); code != 0 || !story.MatchString(proc.stdout.String()) {
 		t.Errorf("exit code %d:\n%s%s", code, proc.stdout.String(), proc.stderr.String())

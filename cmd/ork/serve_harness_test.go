@@ -53,7 +53,7 @@ goals:
     metrics: {cost: {improve: 0, better: lower, deterministic: true}}
     proposer: {command: sh propose.sh}
     ` + keys,
-		"check.sh":   `echo "{\"cost\": $(cat "$ORK_STDOUT")}"`,
+		"check.sh":   `test "$(cat "$ORK_STDOUT")" -gt 0 && echo "{\"cost\": $(cat "$ORK_STDOUT")}"`,
 		"propose.sh": propose,
 		"src/cost":   "100\n",
 		"src/wait":   "",
