@@ -41,6 +41,11 @@ func TestLivePolyglot(t *testing.T) {
 			got := b.run(t, c.ID, plan.Reference, plan.NoOp)
 			example, stub := got[0].Values["score"] == 1, got[1].Values["score"] == 1
 			fmt.Printf("%s: example passes: %t; stub passes: %t; %.1f s\n", c.ID, example, stub, time.Since(began).Seconds())
+			if !example {
+				t.Log("the example:", got[0].Why)
+			} else if !stub {
+				t.Log("the stub:", got[1].Why)
+			}
 			if example == slices.Contains(failingExamples, c.ID) || stub != slices.Contains(passingStubs, c.ID) {
 				t.Errorf("the example: %s%s\nthe stub: %s%s", got[0].Detail, got[0].Why, got[1].Detail, got[1].Why)
 			}

@@ -36,8 +36,20 @@ func newTaskBench(t *testing.T, cache, goal string, files tree.Tree) *taskBench 
 	return b
 }
 
-// run has each of two commands take the agent's turn on a case.
-func (b *taskBench) run(t *testing.T, id, first, second string) (readings [2]plan.Reading) {
+// run is try, for trials that must each get a score.
+func (b *taskBench) run(t *testing.T, id, first, second string) [2]plan.Reading {
+	t.Helper()
+	readings := b.try(t, id, first, second)
+	for _, r := range readings {
+		if r.Fault != plan.NoFault {
+			t.Fatal(r.Detail)
+		}
+	}
+	return readings
+}
+
+// try has each of two commands take the agent's turn on a case.
+func (b *taskBench) try(t *testing.T, id, first, second string) (readings [2]plan.Reading) {
 	t.Helper()
 	recipe, c := recipes.For(b.goal), b.cases[slices.IndexFunc(b.cases, func(c cases.Case) bool { return c.ID == id })]
 	kit := &plan.Kit{Trees: tree.Set{}}
@@ -55,9 +67,7 @@ func (b *taskBench) run(t *testing.T, id, first, second string) (readings [2]pla
 		t.Fatalf("the runner failed: %+v", result)
 	}
 	for i, outcome := range result.Pairs[0].Outcomes {
-		if readings[i] = must(recipe.Read(b.goal, c, outcome))(t); readings[i].Fault != plan.NoFault {
-			t.Fatal(readings[i].Detail)
-		}
+		readings[i] = must(recipe.Read(b.goal, c, outcome))(t)
 	}
 	return readings
 }

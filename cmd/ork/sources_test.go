@@ -62,6 +62,26 @@ func TestAClonesCasesComeWithTheUsersCredentials(t *testing.T) {
 	p.audit()
 }
 
+func TestTheAppKeepsCasesFromAPrivateRepository(t *testing.T) {
+	t.Parallel()
+	a := prepareApp(t, "", "")
+	held := a.hub.CreateRepo("acme/held", githubtest.Files{"held.csv": heldTable})
+	a.Commit("acme", githubtest.Main, "Pin the cases", githubtest.Files{config.Path: pinnedGoal(held.CloneURL(), held.Tip(githubtest.Main)), "echo.sh": "cat"})
+	a.env = []string{"ORK_CASE_SOURCES=acme/widget=" + held.CloneURL()}
+	a.start()
+	wrong := a.awaitCheck(a.offer("wrong", githubtest.Files{"echo.sh": "echo x"}), "ork/gate", "failure")
+	mustHold(t, "the gate", wrong.Summary, "wrong_output")
+
+	fetched := a.hub.Requests("acme/held")
+	a.kill()
+	a.start()
+	a.awaitCheck(a.offer("same", githubtest.Files{"echo.sh": "cat -"}), "ork/gate", "success")
+	if now := a.hub.Requests("acme/held"); fetched == 0 || now != fetched {
+		t.Errorf("%d requests for the cases, and %d more after a restart", fetched, now-fetched)
+	}
+	a.audit()
+}
+
 func TestTheActionReadsCasesWithATokenOfTheirOwn(t *testing.T) {
 	t.Parallel()
 	w := newWorkflow(t, true, githubtest.Files{"echo.sh": "cat"})

@@ -1,13 +1,18 @@
 """Tests solution.py against a DS-1000 problem's code_context.
 
 It reports on descriptor 3: "ready" once the context has loaded, before any of the
-solution has run, and then its first line of input if the tests pass.
+solution has run, and then its first line of input if the tests pass. That line after
+"broken" says that they could not have passed any solution.
 """
 
 import os
+import re
 import sys
-from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
+
+Context = dict[str, Any]  # the globals of a problem's code
 
 
 def take(name: str) -> str:
@@ -18,13 +23,41 @@ def take(name: str) -> str:
     return text
 
 
+def require_libraries(context: Context) -> None:
+    """Many problems import a library only in the text that a solution is pasted into."""
+    setup = context.get("exec_context", "").partition("[insert]")[0]
+    for name in re.findall(r"^(?:import|from) (\w+)", setup, re.MULTILINE):
+        if find_spec(name) is None:
+            sys.exit(f"No module named {name!r}")
+
+
+def watch_first_input(context: Context, token: str) -> None:
+    """The first input is made before the solution runs, so a failure is not its fault."""
+    name = "generate_test_case"
+    generate = context.get(name)
+    if generate is None:
+        return
+
+    def first(*args: object, **keywords: object) -> object:
+        context[name] = generate
+        try:
+            return generate(*args, **keywords)
+        except Exception:
+            os.write(3, f"broken {token}".encode())
+            raise
+
+    context[name] = first
+
+
 def main() -> None:
     token = sys.stdin.readline().strip()
-    tests: dict[str, Callable[[str], object]] = {}
-    exec(compile(take("context.py"), "code_context", "exec"), tests)  # noqa: S102
-    checks = [tests["test_execution"]]
-    if "test_string" in tests:
-        checks.append(tests["test_string"])
+    context: Context = {}
+    exec(compile(take("context.py"), "code_context", "exec"), context)  # noqa: S102
+    checks = [context["test_execution"]]
+    if "test_string" in context:
+        checks.append(context["test_string"])
+    require_libraries(context)
+    watch_first_input(context, token)
     os.write(3, b"ready ")
     solution = take("solution.py")
     for check in checks:

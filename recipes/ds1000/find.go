@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
-	"fmt"
 	"io"
 	"path"
 	"strings"
@@ -59,6 +58,9 @@ func (p problem) lacks() string {
 	return ""
 }
 
+// whole takes 12.0 for 12, as a table that has been through pandas may have it.
+func whole(id json.Number) string { return strings.TrimSuffix(id.String(), ".0") }
+
 func isData(f tree.File) bool {
 	return f.IsFile() && strings.TrimSuffix(strings.ToLower(path.Base(f.Path)), ".gz") == "ds1000.jsonl"
 }
@@ -106,7 +108,7 @@ func read(file tree.File, found *cases.Found) ([]byte, error) {
 			return refuse(tooLarge, "keep a sample of them")
 		}
 	}
-	if bytes.HasPrefix(data, []byte("version https://git-lfs")) {
+	if tree.IsLFSPointer(data) {
 		return refuse("cases cannot hold a Git LFS pointer", "commit the file itself, outside LFS")
 	}
 	text, bad := textfile.Decode(file.Path, data)
@@ -138,7 +140,7 @@ func add(file string, number int, line []byte, found *cases.Found) bool {
 		return false
 	}
 	library := strings.ToLower(strings.TrimSpace(p.Metadata.Library))
-	id := fmt.Sprintf("%s-%s", library, p.Metadata.ID)
+	id := library + "-" + whole(p.Metadata.ID)
 	if found.Wants(id) && !strings.Contains(p.Context, "def test_execution(") {
 		found.Refuse(file, number, "this problem's `code_context` defines no test_execution", "add `def test_execution(solution: str):`, which raises if the solution is wrong")
 		return false
@@ -150,5 +152,5 @@ func add(file string, number int, line []byte, found *cases.Found) bool {
 		tree.Text(testsDir+"/context.py", []byte(p.Context)),
 	)
 	// An origin's id counts within its library.
-	return found.Add(file, number, cases.Case{ID: id, Files: files}, fmt.Sprintf("%s %s", library, p.Metadata.Origin))
+	return found.Add(file, number, cases.Case{ID: id, Files: files}, library+" "+whole(p.Metadata.Origin))
 }

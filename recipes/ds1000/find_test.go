@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -37,7 +38,8 @@ func find(content string) (cases.Set, error) {
 
 func TestVariantsShareASplitHoweverTheFileIsSaved(t *testing.T) {
 	var first string
-	for _, content := range []string{problems(), packed(problems()), "\ufeff" + strings.ReplaceAll(problems(), "\n", "\r\n\r\n")} {
+	floats := regexp.MustCompile(`_id": \d+`).ReplaceAllString(problems(), "$0.0")
+	for _, content := range []string{problems(), packed(problems()), floats, "\ufeff" + strings.ReplaceAll(problems(), "\n", "\r\n\r\n")} {
 		set, err := find(content)
 		if err != nil {
 			t.Fatal(err)
@@ -74,7 +76,7 @@ func TestABadFileIsRefused(t *testing.T) {
 		"defines no test_execution":                    strings.Replace(problems(), "test_execution", "test", 1),
 		"can't be unpacked":                            packed(problems())[:100],
 		"more than the limit":                          packed(strings.Repeat("\n", maxSize+1)),
-		"Git LFS":                                      "version https://git-lfs.github.com/spec/v1\n",
+		"Git LFS":                                      "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n",
 	} {
 		if _, err := find(content); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -4,6 +4,7 @@ token=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
 [ ${#token} = 32 ] || exit 90
 case $(echo "$token" | python3 -B "$ORK_TEST/driver.py" 3>&1 >&2) in
 "ready $token") exit 0 ;;
+"ready broken $token") exit 90 ;;
 ready*) exit 1 ;;
 *) exit 90 ;;
 esac

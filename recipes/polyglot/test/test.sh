@@ -3,18 +3,19 @@
 #
 # A solution runs inside the tests' process, so it can print a summary and exit 0. Each
 # language's script therefore has that process show $token, which is new for each run,
-# once the last test is over. The script ends with an error if anything is amiss.
+# once the last test is over. The script ends with an error if anything is amiss. An
+# exit with 90 says that the tests could not start, whatever the solution.
 here=$(dirname "$0")
 kit=$HOME/kit
-[ -d "$kit" ] || cp -R "$ORK_KIT/home/kit" "$kit" || exit
+[ -d "$kit" ] || cp -R "$ORK_KIT/home/kit" "$kit" || exit 90
 for file in $ORK_SOLUTION; do
 	[ -f "$file" ] || { echo "$file is not a file"; exit 1; }
 done
-scratch=$(mktemp -d) || exit
+scratch=$(mktemp -d) || exit 90
 trap 'rm -rf "$scratch"' EXIT
-cp -R . "$scratch/exercise" && cd "$scratch/exercise" || exit
+cp -R . "$scratch/exercise" && cd "$scratch/exercise" || exit 90
 token=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
-[ ${#token} = 32 ] || exit
+[ ${#token} = 32 ] || exit 90
 log=$scratch/log
 
 # fail ends the run, for a reason.
