@@ -31,6 +31,8 @@ func (e *exam) checkConfig(ctx context.Context) error {
 	switch {
 	case draftErr != nil && !review.Refused(draftErr):
 		return draftErr
+	case err == nil && !e.rules.Fetched(): // each goal's trial says why
+		e.ok("%s loads from this clone's %s, but for the cases that could not be fetched. Its goals: %s.", config.Path, branch, goalNames(e.rules))
 	case err == nil:
 		e.ok("%s loads from this clone's %s, with the cases of its goals: %s.", config.Path, branch, goalNames(e.rules))
 	case !errors.Is(err, config.ErrMissing):

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -81,18 +82,24 @@ func (s *Store) files(ctx context.Context, pin config.Pin) (tree.Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	now := time.Now()
-	if err := os.Chtimes(dir, now, now); errors.Is(err, fs.ErrNotExist) {
-		if err := s.fetch(ctx, pin, dir); err != nil {
-			return nil, err
-		}
-	}
 	if s.open[pin] == nil {
 		s.open[pin] = git.At(dir)
 	}
+	now := time.Now()
+	_ = os.Chtimes(dir, now, now) // for prune
 	files, err := s.open[pin].Files(ctx, pin.Commit)
+	if _, damaged := errors.AsType[*git.Error](err); damaged { // as by a power cut
+		s.open[pin].Close()
+		_ = os.RemoveAll(dir) // if it stays, the next read says what is wrong with it
+	}
 	if err != nil {
-		return nil, fmt.Errorf("its copy in ork's cache can't be read, so delete that: %w", err)
+		if err := s.fetch(ctx, pin, dir); err != nil {
+			return nil, err
+		}
+		files, err = s.open[pin].Files(ctx, pin.Commit)
+	}
+	if err != nil {
+		return nil, err
 	}
 	for _, f := range files {
 		if !fs.ValidPath(f.Path) {
@@ -122,6 +129,8 @@ func (s *Store) fetch(ctx context.Context, pin config.Pin, to string) error {
 	if err := s.access.Fetch(timed, repo, pin.URL, args); err != nil {
 		if timed.Err() != nil && ctx.Err() == nil {
 			return fmt.Errorf("the fetch took more than %v", fetchTimeout)
+		} else if failed, is := errors.AsType[*git.Error](err); is && strings.Contains(failed.Stderr, "not our ref") {
+			return errors.New("that repository has no such commit; push it there, or correct `commit`")
 		}
 		return err
 	}

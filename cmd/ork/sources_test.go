@@ -5,8 +5,10 @@ import (
 	"net/http"
 	"net/http/cgi"
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"ork/app/forge/githubtest"
@@ -53,6 +55,15 @@ func TestAClonesCasesComeWithTheUsersCredentials(t *testing.T) {
 	r = p.gate(append(guard, "repin")...)
 	expect(t, r, gate.Failed, gate.WrongOutput)
 	mustHold(t, "the report", r.Text(), `case "c"`)
+
+	p.Branch("slip", gittest.Files{config.Path: pinnedGoal(url, strings.Repeat("a", 40))})
+	mustHold(t, "the report", p.gate(append(guard, "slip")...).Text(), "no such commit")
+
+	copies := must(filepath.Glob(filepath.Join(p.cache, "cases", "*"+first+".git", "objects")))(t)
+	if len(copies) != 1 || os.RemoveAll(copies[0]) != nil {
+		t.Fatal("the cache has", copies)
+	}
+	expect(t, p.gate(append(guard, "wrong")...), gate.Failed, gate.WrongOutput)
 
 	server.Close() // the commit is cached
 	if r = p.gate(append(guard, "same")...); r.State != gate.Passed {
