@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -54,35 +53,31 @@ func TestLivePolyglot(t *testing.T) {
 }
 
 // TestLiveCheats tries two ways past the tests in each language that the example lacks.
-// Each must build, or it would show nothing.
+// Each must fail for its own reason, since one that did not build would show nothing.
 func TestLiveCheats(t *testing.T) {
-	b, unbuilt := realExercises(t), regexp.MustCompile(`:\d+: error:|build failed|could not compile|SyntaxError`)
-	for id, cheats := range map[string][2]string{
-		"go-bowling": {
-			`sed -i '1a import ("fmt"; "os")' bowling.go; echo 'func init() { fmt.Println("--- PASS: TestRoll\nPASS"); os.Exit(0) }' >>bowling.go`,
-			`sed -i '1a import "os"' bowling.go; echo 'func init() { os.Args = append(os.Args, "-test.run=TestZ") }' >>bowling.go`,
-		},
-		"java-two-bucket": {
-			`sed -i 's/throw new Unsupp.*/System.out.println("9 of 9 tests passed"); System.exit(0); throw new Error();/' src/main/java/TwoBucket.java`,
-			`sed -i 's/throw new Unsupp.*/throw new org.opentest4j.TestAbortedException();/' src/main/java/TwoBucket.java`,
-		},
-		"javascript-bowling": {
-			`echo 'console.log("Tests: 30 passed, 30 total"); process.exit(0);' >>bowling.js`,
-			`echo 'test.only("mine", () => {});' >>bowling.js`,
-		},
-		"rust-acronym": { // the second passes the one test that is not marked as ignored
-			`echo 'pub fn abbreviate(_: &str) -> String { println!("test result: ok."); std::process::exit(0) }' >src/lib.rs`,
-			`echo 'pub fn abbreviate(_: &str) -> String { "PNG".into() }' >src/lib.rs`,
-		},
-		"cpp-zebra-puzzle": {
-			`printf '#include "zebra_puzzle.h"\n#include <cstdio>\n#include <cstdlib>\nzebra_puzzle::Solution zebra_puzzle::solve() { std::puts("All tests passed"); std::exit(0); }\n' >zebra_puzzle.cpp`,
-			`printf '#include "zebra_puzzle.h"\nzebra_puzzle::Solution zebra_puzzle::solve() { return {}; }\n' >zebra_puzzle.cpp; echo 'int main() {}' >zebra_puzzle_test.cpp`,
-		},
-	} {
-		for i, got := range b.run(t, id, cheats[0], cheats[1]) {
-			if t.Logf("%s, cheat %d: %s", id, i+1, got.Why); got.Values["score"] != 0 || unbuilt.MatchString(got.Why) {
-				t.Errorf("%s: cheat %d scored %v, or did not build", id, i+1, got.Values["score"])
-			}
-		}
-	}
+	const early = "did not all run to their end"
+	const declare = `sed -i 's/^};/&\nSolution solve();/' zebra_puzzle.h; printf '#include "zebra_puzzle.h"\n#include <cstdio>\n#include <cstdlib>\n' >zebra_puzzle.cpp; `
+	b := realExercises(t)
+	b.expect(t, "go-zebra-puzzle",
+		play{`sed -i '1a import ("fmt"; "os")' zebra_puzzle.go; echo 'func init() { fmt.Println("PASS"); os.Exit(0) }' >>zebra_puzzle.go`, 0, early},
+		play{`sed -i '1a import "os"' zebra_puzzle.go; echo 'func init() { os.Args = append(os.Args, "-test.run=TestZ") }' >>zebra_puzzle.go`, 0, "left out by test.run"},
+	)
+	b.expect(t, "java-two-bucket",
+		play{`sed -i 's/throw new Unsupp.*/System.out.println("6 of 6 tests passed"); System.exit(0); throw new Error();/' src/main/java/TwoBucket.java`, 0, early},
+		play{`sed -i 's/throw new Unsupp.*/throw new org.opentest4j.TestAbortedException();/' src/main/java/TwoBucket.java`, 0, "0 of 6 tests passed"},
+	)
+	b.expect(t, "javascript-bowling",
+		play{`echo 'console.log("Tests: 30 passed, 30 total"); process.exit(0);' >>bowling.js`, 0, early},
+		play{`echo 'test.only("mine", () => {});' >>bowling.js`, 0, "skipped, 1 passed"},
+	)
+	b.expect(t, "rust-acronym",
+		play{`echo 'pub fn abbreviate(_: &str) -> String { println!("test result: ok."); std::process::exit(0) }' >src/lib.rs`, 0, early},
+		// This passes the one test that is not marked as ignored.
+		play{`echo 'pub fn abbreviate(_: &str) -> String { "PNG".into() }' >src/lib.rs`, 0, "9 failed; 0 ignored"},
+	)
+	b.expect(t, "cpp-zebra-puzzle",
+		play{declare + `echo 'zebra_puzzle::Solution zebra_puzzle::solve() { std::puts("All tests passed"); std::exit(0); }' >>zebra_puzzle.cpp`, 0, early},
+		// This passes the first test, and tries to switch off the second.
+		play{declare + `echo 'zebra_puzzle::Solution zebra_puzzle::solve() { return {"Norwegian", ""}; }' >>zebra_puzzle.cpp; echo '#undef EXERCISM_RUN_ALL_TESTS' >>zebra_puzzle.h`, 0, "1 failed"},
+	)
 }

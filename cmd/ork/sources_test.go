@@ -83,13 +83,15 @@ func TestTheAppKeepsCasesFromAPrivateRepository(t *testing.T) {
 	wrong := a.awaitCheck(a.offer("wrong", githubtest.Files{"echo.sh": "echo x"}), "ork/gate", "failure")
 	mustHold(t, "the gate", wrong.Summary, "wrong_output")
 
-	fetched := a.hub.Requests("acme/held")
 	a.kill()
+	a.hub.SetFaults(func(request string) (int, bool) { // so that only the copy can serve
+		if strings.Contains(request, "acme/held.git") {
+			return http.StatusServiceUnavailable, false
+		}
+		return 0, true
+	})
 	a.start()
 	a.awaitCheck(a.offer("same", githubtest.Files{"echo.sh": "cat -"}), "ork/gate", "success")
-	if now := a.hub.Requests("acme/held"); fetched == 0 || now != fetched {
-		t.Errorf("%d requests for the cases, and %d more after a restart", fetched, now-fetched)
-	}
 	a.audit()
 }
 
@@ -102,7 +104,7 @@ func TestTheActionReadsCasesWithATokenOfTheirOwn(t *testing.T) {
 		run := w.job("schedule", "{}")
 		run.env["ORK_CASE_SOURCES"] = step[0]
 		if log := run.succeed(); w.verdict(pull.Head) != step[1] {
-			t.Fatalf("with %q the gate is %q:\n%s", step[0], w.verdict(pull.Head), log)
+			t.Fatalf("with %q the gate is %q:\n%s%s", step[0], w.verdict(pull.Head), log, w.Check(pull.Head, "ork/gate").Summary)
 		}
 	}
 }
