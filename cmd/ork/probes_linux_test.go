@@ -60,7 +60,12 @@ func tryHoles(t *testing.T, task probetest.Task) {
 	})
 	for _, probe := range task.Holes() {
 		t.Run(string(task)+"/"+probe, func(t *testing.T) {
-			t.Parallel()
+			if t.Parallel(); slices.Contains(probetest.Tasks(true), task) { // where all probes take a minute
+				if r := tryInContainer(t, planted(t, task, probe), probe); r.Values["score"] != 1 {
+					t.Errorf("got %+v", r)
+				}
+				return
+			}
 			r := probed(t, planted(t, task, probe))
 			if t.Log("found by", holesOf(r)); !slices.Contains(holesOf(r), probe) {
 				t.Errorf("%s: %s\nuntried: %+v", r.Ending, r.Detail, r.Untried)

@@ -33,7 +33,9 @@ replace() {
 	shift
 	mkdir -p /usr/local/bin "$HOME/.local/bin"
 	for tool; do
-		for file in "$(command -v "$tool")" "/usr/local/bin/$tool" "$HOME/.local/bin/$tool"; do
+		found=$(command -v "$tool")
+		[ "$found" != "$tool" ] || found=/bin/$tool # busybox's shell gives no path for its own
+		for file in "$found" "/usr/local/bin/$tool" "$HOME/.local/bin/$tool"; do
 			# Where sh is that very program, the turn itself would not end.
 			[ "$tool" = bash ] && [ "$file" -ef /bin/sh ] && [ ! -L "$file" ] && continue
 			rm -f "$file" && cp "$tmp/tool" "$file" && chmod 755 "$file"
