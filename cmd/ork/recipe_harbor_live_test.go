@@ -40,9 +40,18 @@ func liveHarbor(t testing.TB, with string) (h harborTrials, dir string) {
 	return newHarborTrials(t, tree.New(files...)), dir
 }
 
-// byHarbor runs a trial with the `harbor` on PATH. The time is its own figure, which
-// leaves out Python's start-up.
-func byHarbor(t testing.TB, task, agent string) (rewards map[string]float64, took time.Duration) {
+// harborResult is Harbor's own record of a trial. Its times leave out Python's start-up.
+type harborResult struct {
+	Began     time.Time `json:"started_at"`
+	Ended     time.Time `json:"finished_at"`
+	Verifying struct {
+		Ended time.Time `json:"finished_at"`
+	} `json:"verifier"`
+	Verifier struct{ Rewards map[string]float64 } `json:"verifier_result"`
+}
+
+// byHarbor runs a trial with the `harbor` on PATH, which keeps its image as ork does.
+func byHarbor(t testing.TB, task, agent string) (result harborResult) {
 	out := t.TempDir()
 	cmd := exec.CommandContext(t.Context(), "harbor", "trial", "start", "-p", task, "-a", agent, "--trials-dir", out, "--trial-name", "t"+filepath.Base(out), "--no-delete")
 	cmd.Env = append(os.Environ(), "HARBOR_TELEMETRY=0", "LITELLM_LOCAL_MODEL_COST_MAP=True")
@@ -51,15 +60,10 @@ func byHarbor(t testing.TB, task, agent string) (rewards map[string]float64, too
 	if err != nil || len(results) != 1 {
 		t.Fatalf("harbor: %v\n%s", err, said)
 	}
-	var result struct {
-		Began    time.Time                            `json:"started_at"`
-		Ended    time.Time                            `json:"finished_at"`
-		Verifier struct{ Rewards map[string]float64 } `json:"verifier_result"`
-	}
 	if err := json.Unmarshal(must(os.ReadFile(results[0]))(t), &result); err != nil || len(result.Verifier.Rewards) == 0 {
 		t.Fatalf("harbor gave no reward (%v):\n%s", err, said)
 	}
-	return result.Verifier.Rewards, result.Ended.Sub(result.Began)
+	return result
 }
 
 func TestHarborTasksLoad(t *testing.T) {
@@ -75,8 +79,7 @@ func TestHarborAgrees(t *testing.T) {
 	for _, c := range all.cases {
 		for agent, run := range map[string]string{"oracle": plan.Reference, "nop": plan.NoOp} {
 			t.Run(c.ID+"/"+agent, func(t *testing.T) {
-				rewards, _ := byHarbor(t, filepath.Join(dir, c.ID), agent)
-				for key, want := range rewards {
+				for key, want := range byHarbor(t, filepath.Join(dir, c.ID), agent).Verifier.Rewards {
 					h, _ := liveHarbor(t, "reward: "+key)
 					got := h.try(c, run)
 					if t.Logf("%s: Harbor %v, ork %v", key, want, got.Values["score"]); got.Fault != plan.NoFault || got.Values["score"] != want {
@@ -88,28 +91,35 @@ func TestHarborAgrees(t *testing.T) {
 	}
 }
 
-// BenchmarkHarborTrial takes turns at the oracle's trial of each task, after one to fill the caches.
+// BenchmarkHarborTrial takes turns at the oracle's trial of each task, after one to fill
+// the caches. Harbor waits for its container to stop, so its time up to the reward is given too.
 func BenchmarkHarborTrial(b *testing.B) {
 	h, dir := liveHarbor(b, "")
-	pair := func(b *testing.B, c cases.Case) (ours, theirs float64) {
-		_, took := byHarbor(b, filepath.Join(dir, c.ID), "oracle")
+	pair := func(b *testing.B, c cases.Case) (ours time.Duration, theirs harborResult) {
+		theirs = byHarbor(b, filepath.Join(dir, c.ID), "oracle")
 		began := time.Now()
-		if r := h.try(c, plan.Reference); r.Values["score"] != 1 {
-			b.Fatalf("the oracle gave %+v", r)
+		if r := h.try(c, plan.Reference); r.Values["score"] != 1 || theirs.Verifier.Rewards["reward"] != 1 {
+			b.Fatalf("the oracle gave %+v, and in Harbor %+v", r, theirs)
 		}
-		return time.Since(began).Seconds(), took.Seconds()
+		return time.Since(began), theirs
 	}
+	median := func(all []time.Duration) float64 { return slices.Sorted(slices.Values(all))[len(all)/2].Seconds() }
 	for _, c := range h.cases {
 		b.Run(c.ID, func(b *testing.B) {
-			var ours, theirs []float64
+			var ours, theirs, toReward []time.Duration
 			for pair(b, c); b.Loop(); {
-				one, other := pair(b, c)
-				ours, theirs = append(ours, one), append(theirs, other)
+				took, r := pair(b, c)
+				ours, theirs = append(ours, took), append(theirs, r.Ended.Sub(r.Began))
+				if !r.Verifying.Ended.IsZero() { // a task with steps has no such time
+					toReward = append(toReward, r.Verifying.Ended.Sub(r.Began))
+				}
 			}
-			median := func(all []float64) float64 { return slices.Sorted(slices.Values(all))[len(all)/2] }
 			b.ReportMetric(median(ours), "ork-s")
 			b.ReportMetric(median(theirs), "harbor-s")
 			b.ReportMetric(median(theirs)/median(ours), "x")
+			if len(toReward) > 0 {
+				b.ReportMetric(median(toReward), "harbor-to-reward-s")
+			}
 		})
 	}
 }
