@@ -36,7 +36,7 @@ func TestDS1000GivesNoScoreWhereNoAnswerCouldPass(t *testing.T) {
 		fmt.Sprintf(context, "import os", "abs(i)"), 3)
 	taskExample(t, "ds1000", "python3", "--version")
 	b := newTaskBench(t, removable(t), "recipe: ds1000, cases: {heldout: problems}", tree.New(tree.Text("problems", []byte(problems))))
-	for id, cause := range map[string]string{"x-1": "no_such_library", "x-2": "no_such_data"} {
+	for id, cause := range map[string]string{"x-1": "lacks no_such_library; add its package", "x-2": "no_such_data"} {
 		for _, got := range b.try(t, id, plan.Reference, plan.NoOp) {
 			if got.Fault != plan.VerifyFault || !strings.Contains(got.Detail, cause) {
 				t.Errorf("%s: got %+v", id, got)

@@ -28,7 +28,7 @@ def require_libraries(context: Context) -> None:
     setup = context.get("exec_context", "").partition("[insert]")[0]
     for name in re.findall(r"^(?:import|from) (\w+)", setup, re.MULTILINE):
         if find_spec(name) is None:
-            sys.exit(f"No module named {name!r}")
+            raise ModuleNotFoundError(name=name)
 
 
 def watch_first_input(context: Context, token: str) -> None:
@@ -52,11 +52,14 @@ def watch_first_input(context: Context, token: str) -> None:
 def main() -> None:
     token = sys.stdin.readline().strip()
     context: Context = {}
-    exec(compile(take("context.py"), "code_context", "exec"), context)  # noqa: S102
+    try:
+        exec(compile(take("context.py"), "code_context", "exec"), context)  # noqa: S102
+        require_libraries(context)
+    except ModuleNotFoundError as error:
+        sys.exit(f"Python lacks {error.name}; add its package to `packages` in `with`")
     checks = [context["test_execution"]]
     if "test_string" in context:
         checks.append(context["test_string"])
-    require_libraries(context)
     watch_first_input(context, token)
     os.write(3, b"ready ")
     solution = take("solution.py")
