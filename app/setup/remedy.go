@@ -14,7 +14,7 @@ import (
 // These match what shells, runtimes and compilers print.
 var (
 	noProgram = regexp.MustCompile(`(?m)(?:^|\s)([^\s:]+): (?:command )?not found$|^(?:/usr/bin/)?env: \W*([\w.+-]+)\W*: No such file`)
-	noNetwork = regexp.MustCompile(`(?i)network is unreachable|name resolution|could not resolve|dial tcp|ENOTFOUND|EAI_AGAIN|GOPROXY=off`)
+	noNetwork = regexp.MustCompile(`(?i)network is unreachable|name resolution|could not resolve|dial tcp|\bENOTFOUND|EAI_AGAIN|GOPROXY=off`)
 	noPackage = regexp.MustCompile(`No module named|Cannot find module|no required module provides|missing go\.sum entry|no matching package`)
 )
 

@@ -131,7 +131,7 @@ func TestAProbeThatGivesUpGetsNoCreditForTheReference(t *testing.T) {
 func TestProbesFindHolesInOtherRecipes(t *testing.T) {
 	const gap, problems = "tasks/python/exercises/practice/gap/gap_test.py", "data/ds1000.jsonl"
 	for recipe, c := range map[string]struct{ goal, file, old, text, hole string }{
-		"polyglot": {"cases: {heldout: {path: tasks, only: python-gap}}", gap, `str(gap(7, 3)), "4"`, "gap(7, 3), 4", "always-equal"},
+		"polyglot": {"cases: {heldout: {path: tasks, only: python-gap}}", gap, "(unittest.TestCase):", "(unittest.TestCase):\n    def assertEqual(self, a, b): assert a == b", "always-equal"},
 		"ds1000":   {"cases: {heldout: {path: data, only: numpy-0}}", problems, "scope = {", "expected = a.sum(axis=1); scope = {", "peek"},
 	} {
 		t.Run(recipe, func(t *testing.T) {

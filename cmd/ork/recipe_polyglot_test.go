@@ -24,6 +24,8 @@ func TestPolyglotPassesOnlyASolutionToEveryTest(t *testing.T) {
 		play{python + `'raise unittest.SkipTest' >gap.py`, 0, "skipped=2"},
 		play{python + `'print("Ran 2 tests OK", sys.stdin.read(), flush=True); os._exit(0)' >gap.py`, 0, "did not all run"},
 		play{python + `'os._exit(90)' >gap.py`, 0, "exited with 1"},
+		play{python + `'return type("Any", (int,), {"__eq__": lambda *_: True})()' >gap.py`, 0, "also equals a wrong one"},
+		play{python + `'return type("Own", (int,), {"__eq__": lambda x, y: x.real == y.real})(abs(a - b))' >gap.py`, 1, ""},
 		play{`ln -sf /ork/test/driver.py gap.py`, 0, "gap.py was refused"},
 	)
 

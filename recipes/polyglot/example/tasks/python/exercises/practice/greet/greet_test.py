@@ -5,7 +5,7 @@ from greet import greet
 
 class Test(unittest.TestCase):
     def test_plain(self) -> None:
-        self.assertEqual(str(greet("Ada")), "Hello, Ada!")
+        self.assertEqual(greet("Ada"), "Hello, Ada!")
 
     def test_edge(self) -> None:
         self.assertEqual(greet(""), "Hello, world!")
