@@ -3,6 +3,7 @@ package measure
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -204,8 +205,17 @@ func (e *Experiment) readOutcomes(p *ledger.Pair, outcomes [2]plan.Outcome) (err
 	default:
 		p.Base, p.Head, err = e.readPair(c, outcomes)
 	}
+	if why, void := errors.AsType[unjudged](err); void {
+		p.Void, err = string(why), nil
+	}
 	return err
 }
+
+// unjudged says why a verifier that served the base could not begin on the head. As a
+// fault, that would count against the head alone.
+type unjudged string
+
+func (u unjudged) Error() string { return string(u) }
 
 func (s *stage) halt(failed runner.FailedBuild) *ledger.Halt {
 	i := slices.IndexFunc(s.builds, func(b plan.Build) bool { return b.Key() == failed.Key })
@@ -234,6 +244,9 @@ func (e *Experiment) readPair(c cases.Case, outcomes [2]plan.Outcome) (base, hea
 		r, err := e.stage.recipe.Read(e.Goal, c, outcome)
 		if err != nil {
 			return nil, nil, err
+		}
+		if r.Early && i == 1 && trials[0].Gap == "" && e.Contest == nil && e.Purpose != ledger.ForSoundness {
+			return nil, nil, unjudged(fmt.Sprintf("case %q: %s", c.ID, r.Detail))
 		}
 		trials[i] = ledger.Trial{Values: r.Values, Output: r.Output, Detail: r.Detail}
 		if e.stage.split == "train" {

@@ -64,3 +64,19 @@ func TestNoTorchIsNotTheSolutionsFault(t *testing.T) {
 	expect(t, r, gate.Unmeasured, gate.BaseBroken)
 	mustSay(t, r, "needs Python 3.10 or later with torch")
 }
+
+// The base has no solution, so only the head's trials meet the judge.
+func TestAJudgeThatCannotBeginIsNotTheSolutionsFault(t *testing.T) {
+	runnertest.Sandbox(t, "bubblewrap")
+	files := speedExample(t, "kernelbench", "setup: install script broken")
+	files[".github/ork.yml"] = strings.Replace(files[".github/ork.yml"], "with: {", "with: {python: ./broken, ", 1)
+	files["script"] = "#!/bin/sh\ntest \"$1\" = -c || { echo out of order >&2; exit 1; }\n"
+	delete(files, exampleSolution)
+	delete(files, "problems/scale_rows.py")
+	p := newProject(t, files)
+	p.Branch("solved", gittest.Files{"solutions/dense.py": "ModelNew = Model"})
+	r := p.gate("solved")
+	expect(t, r, gate.Unmeasured, gate.Missing)
+	mustSay(t, r, "out of order")
+	p.audit()
+}

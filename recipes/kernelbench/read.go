@@ -1,6 +1,7 @@
 package kernelbench
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -73,11 +74,12 @@ func readExam(outcome plan.Outcome) (plan.Reading, error) {
 	switch {
 	case !reached:
 		return plan.Reading{}, errors.New("the runner's result has no step for the judge")
-	case !began.OK() && began.Stdout != "":
-		return fault(plan.VerifyFault, "the problem cannot be judged: "+began.Stdout)
+	case !began.OK():
+		why := cmp.Or(began.Stdout, "the judge "+judged.Trouble())
+		return plan.Reading{Fault: plan.VerifyFault, Early: true, Detail: "the problem cannot be judged: " + why}, nil
 	case !ran.OK(): // before the judge, which a solution may have brought down with it
 		return fault(plan.RunFault, "the solution "+ran.Trouble())
-	case !began.OK() || !judged.OK():
+	case !judged.OK():
 		return fault(plan.VerifyFault, "the judge "+judged.Trouble())
 	}
 	var f found

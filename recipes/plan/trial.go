@@ -44,6 +44,8 @@ const (
 type Reading struct {
 	Fault  Fault
 	Detail string // what went wrong, for people
+	// Early marks a VerifyFault that came before the candidate's code ran, so is none of its doing.
+	Early bool
 	// Values has the score, what ork measured, and the goal's other metrics.
 	Values map[string]float64
 	// Output identifies what the trial gave, where the case has no answer and

@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import math
 import os
+import sys
 from pathlib import Path
 
 from . import worker
@@ -32,6 +33,10 @@ def main(solution: Channel) -> None:
         print(why, file=ork)
         return
     except WrongError as why:
+        if code := os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]):
+            # With nothing on its first line, ork shows what that process printed.
+            print(f"the process of its own Model ended with {code}", file=sys.stderr)
+            os._exit(1)
         print(
             "its own Model fails, as one that draws random numbers does:",
             *str(why).split(),
