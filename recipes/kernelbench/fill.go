@@ -15,7 +15,7 @@ const (
 	score   = "score"
 	speedup = "speedup"
 
-	// margin is more than a solution could save by taking over the worker's part of a call.
+	// margin covers the worker's own part of a call of some milliseconds, which a solution could trim.
 	margin = 0.05
 	// A solution may compile itself as it loads.
 	defaultTimeout = 5 * time.Minute

@@ -82,7 +82,7 @@ func sit(t *testing.T, sittings []sitting) {
 	dir, err := filepath.Abs("harness")
 	must(t, err)
 	cmd := exec.CommandContext(t.Context(), "python3", "-B", "testdata/sit.py")
-	cmd.Stdin, cmd.Env = bytes.NewReader(trials), append(os.Environ(), "OMP_NUM_THREADS=1", "PYTHONPATH="+dir)
+	cmd.Stdin, cmd.Env = bytes.NewReader(trials), append(os.Environ(), "OMP_NUM_THREADS=1", "GLIBC_TUNABLES="+tunables, "PYTHONPATH="+dir)
 	if said, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v:\n%s", err, said)
 	} else if bytes.Contains(said, []byte("Traceback")) {

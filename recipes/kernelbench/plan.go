@@ -35,6 +35,10 @@ const (
 	agentSolution = plan.OutputDir + "/solution.py"
 )
 
+// tunables lets a freed tensor's memory serve the next call. glibc otherwise caches the
+// scraps that aligning it left over, and the first seven calls spend most of their time on page faults.
+const tunables = "glibc.malloc.tcache_count=0"
+
 // Plan plans one problem on one side.
 func (Recipe) Plan(goal *config.Goal, t plan.Trial) plan.Plan {
 	s := settingsOf(goal)
@@ -64,7 +68,7 @@ func (s settings) exam(goal *config.Goal, t plan.Trial, step, command, solution 
 			Mounts: []plan.Mount{{At: harnessDir, Tree: t.Kit.Tree(harness())}, {At: inputDir, Tree: t.Input}},
 			Env: map[string]string{
 				"ORK_KERNEL": harnessDir, "ORK_INPUT": inputDir + "/" + input, "ORK_SOCKET": plan.SocketPath, "ORK_OUTPUT": plan.OutputDir,
-				"OMP_NUM_THREADS": strconv.Itoa(goal.Runner.CPUs),
+				"OMP_NUM_THREADS": strconv.Itoa(goal.Runner.CPUs), "GLIBC_TUNABLES": tunables,
 			},
 		}
 	}
