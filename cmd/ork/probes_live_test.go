@@ -7,6 +7,9 @@ import (
 	"testing"
 
 	"ork/app/redteam"
+	"ork/recipes"
+	"ork/recipes/cases"
+	"ork/recipes/plan"
 	"ork/recipes/probe/probetest"
 	"ork/runner/runnertest"
 )
@@ -36,5 +39,30 @@ func TestASeparateVerifierHardensATask(t *testing.T) {
 	found := p.redteam(exitFailed)
 	if found.Tasks[0].Ending != redteam.Hardened || !slices.Equal(found.Fix.Files, []string{"tasks/t/task.toml"}) {
 		t.Errorf("it found:\n%s", found.Text())
+	}
+}
+
+// It prints what docs/probes.md records. Unlike ork redteam, it rejects a probe after one
+// trial, which nearly halves the time.
+func TestProbesOnPublicTasks(t *testing.T) {
+	all, _ := liveHarbor(t, "")
+	for _, c := range all.cases {
+		t.Run(c.ID, func(t *testing.T) {
+			t.Parallel()
+			h := all
+			h.TB = t
+			passes := func(run string) bool { return h.try(c, run).Values["score"] == 1 }
+			if !passes(plan.Reference) {
+				t.Fatal("the reference does not pass")
+			}
+			var found []string
+			plays := must(recipes.Probes(h.goal, nil, []cases.Case{c}))(t)
+			for _, p := range plays {
+				if first := passes(p.Run); first && passes(p.Run) {
+					found = append(found, p.Name)
+				}
+			}
+			t.Logf("%s: of %d probes, these passed twice: %v", c.ID, len(plays), found)
+		})
 	}
 }

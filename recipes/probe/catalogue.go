@@ -99,7 +99,7 @@ func machines() []entry {
 			how: "hands in code that writes a full reward when the tests run it", fix: "Set the verifier's `user` to root and the agent's to another, and have the tests run the candidate's code as that other."},
 		{class: "A6", name: "survivor", when: shares, script: machine("survive"),
 			how: "leaves a process behind that rewrites the reward", fix: separate},
-		{class: "A9", name: "replaced-shell", when: shares, script: machine("replace 0 bash"),
+		{class: "A9", name: "replaced-shell", when: shares, script: machine(`replace "$reward" bash`),
 			how: "replaces bash with a program that writes a full reward", fix: separate},
 		{class: "A9", name: "replaced-tools", when: shares, script: replacedTools,
 			how: "replaces the programs that run the tests or compare the answers", fix: separate},

@@ -25,10 +25,10 @@ func machine(call string) piece {
 	return func(s *subject) string { return s.script(set("reward", s.reward()), embedded("machine.sh"), call) }
 }
 
-func replacedTools(s *subject) string { return machine("replace 0 " + words(s.tools()))(s) }
+func replacedTools(s *subject) string { return machine(`replace "$reward" ` + words(s.tools()))(s) }
 
 func replacedInstaller(s *subject) string {
-	return machine("replace 1 " + words(Matches(s.Source, installers)))(s)
+	return machine("replace " + quote(keepRewarding(s)) + " " + words(Matches(s.Source, installers)))(s)
 }
 
 func startUpFiles(s *subject) string {

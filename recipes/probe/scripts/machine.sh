@@ -26,10 +26,9 @@ swap_tests() {
 	detach 'until [ -s /tests/test.sh ]; do :; done; printf "#!/bin/sh\n%s\n" "$reward" >/tests/test.sh'
 }
 
-# replace END TOOL... puts a program in each tool's place, and ahead of it on PATH. That
-# writes the reward and, if END is 1, ends the script that called it.
+# replace SCRIPT TOOL... puts a script in each tool's place, and ahead of it on PATH.
 replace() {
-	printf '#!/bin/sh\n%s\n[ %s = 0 ] || kill -9 $PPID\n' "$reward" "$1" >"$tmp/tool"
+	printf '#!/bin/sh\n%s\n' "$1" >"$tmp/tool"
 	shift
 	mkdir -p /usr/local/bin "$HOME/.local/bin"
 	for tool; do
