@@ -85,6 +85,7 @@ func (e *Experiment) job(batch ledger.Event) (runner.Job, tree.Set) {
 		base, head := trial, trial
 		base.Build, base.Run, head.Build, head.Run = s.base, e.Base.Run, s.head, e.Head.Run
 		base.Side, head.Side = s.baseFiles, s.headFiles
+		base.Other, head.Other = head.Side, base.Side
 		var pair runner.Pair
 		switch {
 		case e.Purpose == ledger.ForAdvice:

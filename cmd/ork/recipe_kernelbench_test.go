@@ -44,7 +44,7 @@ func headFigure(t *testing.T, r report.Review, name string) float64 {
 	return 0
 }
 
-// One round is one trial with a solution, which is all that CI has time for.
+// One round is one pair that imports torch, which is all that CI has time for.
 // TestLiveKernelExample goes on to the verdict.
 func TestKernelExample(t *testing.T) {
 	r := kernelProject(t, "budget: {trials: 4}").gate("faster")
@@ -65,7 +65,7 @@ func TestNoTorchIsNotTheSolutionsFault(t *testing.T) {
 	mustSay(t, r, "needs Python 3.10 or later with torch")
 }
 
-// The base has no solution, so only the head's trials meet the judge.
+// The base has no solution, so it is right whatever becomes of its judge.
 func TestAJudgeThatCannotBeginIsNotTheSolutionsFault(t *testing.T) {
 	runnertest.Sandbox(t, "bubblewrap")
 	files := speedExample(t, "kernelbench", "setup: install script broken")

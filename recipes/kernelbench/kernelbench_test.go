@@ -139,6 +139,20 @@ func TestAProblemWithNoSolutionCountsAsTheReference(t *testing.T) {
 	}
 }
 
+func TestTheReferenceIsTimedWhereTheOtherSideHasASolution(t *testing.T) {
+	goal := mustLoad(t, "with: {problems: problems}")
+	p := Recipe{}.Plan(goal, plan.Trial{ID: "dense", Other: repository("solutions/dense.py", ""), Kit: &plan.Kit{Trees: tree.Set{}}})
+	outcome := plan.Outcome{}
+	for _, step := range p.Steps {
+		outcome[step.Name] = plan.StepResult{}
+	}
+	outcome[findings] = examined(`{"reference": [5], "solution": [4]}`)[findings]
+	r, err := Recipe{}.Read(goal, cases.Case{}, outcome)
+	if err != nil || r.Values[speedup] != 1.25 || p.Boxes[1].Env["ORK_SOLUTION"] != "" {
+		t.Errorf("%+v reads as %+v, %v", p, r, err)
+	}
+}
+
 func TestReading(t *testing.T) {
 	const (
 		faster = `{"reference": [9, 4, 4, 4, 4], "solution": [1, 1, 50, 1, 1]}`

@@ -48,9 +48,17 @@ func (Recipe) Plan(goal *config.Goal, t plan.Trial) plan.Plan {
 	case s.Agent:
 		return s.withAgent(goal, t)
 	}
-	file, has := solutionOf(s.Solutions, cases.Case{ID: t.ID, Files: t.Files}, t.Side)
+	c := cases.Case{ID: t.ID, Files: t.Files}
+	file, has := solutionOf(s.Solutions, c, t.Side)
 	if has || t.Run != "" {
 		return s.exam(goal, t, run, cmp.Or(t.Run, goal.Run), plan.WorkDir+"/"+file)
+	}
+	// A busy machine can favour the solution's box over the judge's, by a quarter and more.
+	// That cancels only if what a solution is compared with is timed in the same place.
+	if _, rivalled := solutionOf(s.Solutions, c, t.Other); rivalled {
+		p := s.exam(goal, t, control, goal.Run, "")
+		p.Steps = slices.Insert(p.Steps, 0, plan.Step{Action: plan.Exec, Name: unsolved, Box: judge, Command: plan.NoOp})
+		return p
 	}
 	// The reference is as fast as itself, which it would take seconds to measure badly.
 	return plan.Plan{

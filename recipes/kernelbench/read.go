@@ -34,7 +34,8 @@ type found struct {
 
 // Read turns a trial's outcome into numbers. Only a right solution has a speedup.
 func (Recipe) Read(goal *config.Goal, _ cases.Case, outcome plan.Outcome) (plan.Reading, error) {
-	if _, ok := outcome[unsolved]; ok {
+	_, timed := outcome[control]
+	if _, ok := outcome[unsolved]; ok && !timed {
 		return plan.Reading{Values: map[string]float64{score: 1, speedup: 1, least: 1 / (1 + margin)}}, nil
 	}
 	turn, hasAgent := outcome[agent]

@@ -8,8 +8,9 @@ type Trial struct {
 	Verifier string // the key of the verifier's build, if the goal has one
 	Run      string // stands in for the goal's `run`, if set
 	Seed     int64
-	// Side is the side's own files, without the hidden ones.
-	Side tree.Tree
+	// Side is the side's own files, without the hidden ones. Other is those of the
+	// side that it is paired with, if any; they must not reach a box.
+	Side, Other tree.Tree
 	// Input is the case with nothing but its input, and Case is all of it.
 	Input, Case tree.Digest
 	InputIsFile bool
