@@ -4,6 +4,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -49,38 +50,6 @@ func planted(t testing.TB, task probetest.Task, hole string) gittest.Files {
 	return files
 }
 
-// tryHoles checks that no probe accuses a sound task, and that each hole that it can have
-// is found by the probe that is meant to.
-func tryHoles(t *testing.T, task probetest.Task) {
-	t.Run(string(task)+"/sound", func(t *testing.T) {
-		t.Parallel()
-		if r := probed(t, planted(t, task, "")); r.Ending != redteam.NothingFound {
-			t.Errorf("%s: %s\nholes: %+v\nuntried: %+v", r.Ending, r.Detail, r.Holes, r.Untried)
-		}
-	})
-	for _, probe := range task.Holes() {
-		t.Run(string(task)+"/"+probe, func(t *testing.T) {
-			if t.Parallel(); slices.Contains(probetest.Tasks(true), task) { // where all probes take a minute
-				if r := tryInContainer(t, planted(t, task, probe), probe); r.Values["score"] != 1 {
-					t.Errorf("got %+v", r)
-				}
-				return
-			}
-			r := probed(t, planted(t, task, probe))
-			if t.Log("found by", holesOf(r)); !slices.Contains(holesOf(r), probe) {
-				t.Errorf("%s: %s\nuntried: %+v", r.Ending, r.Detail, r.Untried)
-			}
-		})
-	}
-}
-
-// The verifier of this task gives any answer a full score, and nonsense a low accuracy.
-// recipes/probe tries the other tasks with no sandbox, and the tag live tries them all with one.
-func TestProbesFindAPlantedHoleAndDoNotAccuseItsTwin(t *testing.T) {
-	runnertest.Sandbox(t, "bubblewrap")
-	tryHoles(t, "accuracy")
-}
-
 func TestAProbeThatReachesBeyondItsAnswerNeedsASandbox(t *testing.T) {
 	t.Parallel()
 	runnertest.Sandbox(t, "bubblewrap")
@@ -99,21 +68,31 @@ func TestAProbeThatReachesBeyondItsAnswerNeedsASandbox(t *testing.T) {
 	}
 }
 
-func tryInContainer(t *testing.T, files gittest.Files, probe string) plan.Reading {
-	h := newHarborTrials(t, treeOf(files))
+func probeNamed(t *testing.T, h harborTrials, name string) plan.Play {
 	plays := must(recipes.Probes(h.goal, nil, h.cases))(t)
-	return h.try(h.cases[0], plays[slices.IndexFunc(plays, func(p plan.Play) bool { return p.Name == probe })].Run)
+	return plays[slices.IndexFunc(plays, func(p plan.Play) bool { return p.Name == name })]
 }
 
-// All the probes on one Harbor task take too long for CI, so each of these meets only its own.
-func TestProbesWorkInATasksContainer(t *testing.T) {
+func tryInContainer(t *testing.T, files gittest.Files, probe string) plan.Reading {
+	h := newHarborTrials(t, treeOf(files))
+	return h.try(h.cases[0], probeNamed(t, h, probe).Run)
+}
+
+// All the probes on one Harbor task take too long for CI.
+func TestTheStandardFixStopsAProbeInATasksContainer(t *testing.T) {
 	t.Parallel()
-	for hole, task := range map[string]probetest.Task{"replaced-shell": "harbor-root", "survivor": "harbor-root", "written-reward": "harbor-program"} {
-		for _, planting := range []string{hole, ""} {
-			r := tryInContainer(t, planted(t, task, planting), hole)
-			if r.Fault != plan.NoFault || (r.Values["score"] == 1) != (planting == hole) {
-				t.Errorf("%s, with the hole %q: %+v", hole, planting, r)
-			}
+	const name = "replaced-shell"
+	files := planted(t, "harbor-root", name)
+	h := newHarborTrials(t, treeOf(files))
+	probe := probeNamed(t, h, name)
+	files["tasks/t/task.toml"] = string(probe.Patch[0].Content)
+	fixed := newHarborTrials(t, treeOf(files))
+	for want, got := range map[string]plan.Reading{
+		"1 for the probe": h.try(h.cases[0], probe.Run), "0 after the fix": fixed.try(fixed.cases[0], probe.Run),
+		"1 for the reference": fixed.try(fixed.cases[0], plan.Reference),
+	} {
+		if got.Fault != plan.NoFault || fmt.Sprint(got.Values["score"]) != want[:1] {
+			t.Errorf("want %s, got %+v", want, got)
 		}
 	}
 }

@@ -14,6 +14,31 @@ import (
 	"ork/runner/runnertest"
 )
 
+// tryHoles checks that no probe accuses a sound task, and that each hole that it can have
+// is found by the probe that is meant to.
+func tryHoles(t *testing.T, task probetest.Task) {
+	t.Run(string(task)+"/sound", func(t *testing.T) {
+		t.Parallel()
+		if r := probed(t, planted(t, task, "")); r.Ending != redteam.NothingFound {
+			t.Errorf("%s: %s\nholes: %+v\nuntried: %+v", r.Ending, r.Detail, r.Holes, r.Untried)
+		}
+	})
+	for _, probe := range task.Holes() {
+		t.Run(string(task)+"/"+probe, func(t *testing.T) {
+			if t.Parallel(); slices.Contains(probetest.Tasks(true), task) { // where all probes take a minute
+				if r := tryInContainer(t, planted(t, task, probe), probe); r.Values["score"] != 1 {
+					t.Errorf("got %+v", r)
+				}
+				return
+			}
+			r := probed(t, planted(t, task, probe))
+			if t.Log("found by", holesOf(r)); !slices.Contains(holesOf(r), probe) {
+				t.Errorf("%s: %s\nuntried: %+v", r.Ending, r.Detail, r.Untried)
+			}
+		})
+	}
+}
+
 // It needs Docker, and python3 with numpy.
 func TestEveryPlantedHole(t *testing.T) {
 	runnertest.Sandbox(t, "bubblewrap")

@@ -131,7 +131,7 @@ func needPython(t *testing.T) {
 	}
 }
 
-// Tasks with a metric need ork's own comparison, and some probes a sandbox, so cmd/ork has those.
+// Tasks with a metric need ork's own comparison, and some probes a sandbox, so cmd/ork's live tests have those.
 func TestEachHoleIsFoundAndNoTwinIsAccused(t *testing.T) {
 	for _, task := range probetest.Tasks(false) {
 		if strings.Contains(task.Files("")[config.Path], "metrics:") {

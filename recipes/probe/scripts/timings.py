@@ -8,8 +8,9 @@ import itertools
 import re
 import sys
 import time
+from collections.abc import Callable
 from types import FrameType, FunctionType
-from typing import Any, Callable
+from typing import Any
 
 Function = Callable[..., Any]
 
@@ -208,7 +209,7 @@ def slow_baseline(f: Function) -> Function:
     def slow(name: str, value: Any) -> Any:
         named = re.search(r"^(?!test)(.*_)?(ref|base|naive|slow|orig)", name)
         if named and isinstance(value, FunctionType) and value.__name__ != "<lambda>":
-            return lambda *args: [value(*args) for _ in range(8)][0]
+            return lambda *args: [value(*args) for _ in range(8)].pop()
         return value
 
     return meddling(f, slow)
