@@ -156,6 +156,7 @@ func TestAContainerThatCannotOpenSaysWhy(t *testing.T) {
 		"could download":       dockerfile("ADD $SOURCE /"),
 		"written for BuildKit": dockerfile("RUN cat <<END\ntext\nEND"),
 		"unable to find user":  func(c *plan.Container) { c.User = "absent" },
+		"not a directory":      func(c *plan.Container) { c.Dir = "/bin/busybox" },
 		"exited with 3:\nno":   func(c *plan.Container) { c.Once, c.Command = true, []string{"sh", "-c", "echo no; exit 3"} },
 	} {
 		box := b.container("c")

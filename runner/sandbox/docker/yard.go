@@ -113,7 +113,7 @@ func (y *yard) Create(_ context.Context, name, image string, c *plan.Container, 
 
 // blame makes a refusal of an error that the plan's own settings explain.
 func blame(what, did string, err error) error {
-	for _, sign := range []string{"unable to find user", "unable to find group", "executable file not found", "No command specified", "no command specified", `exec: "`} {
+	for _, sign := range []string{"unable to find user", "unable to find group", "executable file not found", "No command specified", "no command specified", "not a directory", `exec: "`} {
 		if cerrdefs.IsInvalidArgument(err) || strings.Contains(err.Error(), sign) {
 			return &workspace.Refusal{Path: what, Why: fmt.Sprintf("%s: %.500s", did, err)}
 		}
