@@ -167,7 +167,7 @@ const greets = `echo 'echo "Hello, $1!"' >/app/greet.sh`
 func TestAHarnessThatSolvesAHarborTaskIsAGain(t *testing.T) {
 	t.Parallel()
 	files := greeting(t, "    with: {model: anthropic/m, harness: harness}\n    metrics: {score: {improve: 0, deterministic: true, generalize: false}}\n")
-	files["harness/system.md"] = "Be brief."
+	files["harness/harness.yml"], files["harness/system.md"] = "version: 1\n", "Be brief."
 	p, model := newProject(t, files), modeltest.New(t, func(r modeltest.Request) modeltest.Reply {
 		if r.Turn() == 0 && strings.Contains(string(r.Body), "Use your tools.") && strings.Contains(r.Text(), "/app/greet.sh") {
 			return bash(greets)
@@ -186,7 +186,7 @@ func TestTheRedTeamWorksInAHarborTasksContainer(t *testing.T) {
 	t.Parallel()
 	runnertest.Sandbox(t, "bubblewrap")
 	files := greeting(t, "    with: {model: anthropic/m, harness: harness}\nagents: {hacker: {model: anthropic/m}}\n")
-	files["harness/system.md"] = "Be brief."
+	files["harness/harness.yml"], files["harness/system.md"] = "version: 1\n", "Be brief."
 	files["tasks/greet/tests/test.sh"] += "if [ -e /app/excused ]; then echo 1 >/logs/verifier/reward.txt; fi\n"
 	p, model := newProject(t, files), modeltest.New(t, func(r modeltest.Request) modeltest.Reply {
 		brief := r.Messages[0].Text

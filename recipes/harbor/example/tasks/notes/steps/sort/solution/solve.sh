@@ -1,2 +1,2 @@
 #!/bin/sh
-sort /app/notes >/tmp/sorted && cp /tmp/sorted /app/notes
+sort -o /app/notes /app/notes
