@@ -18,7 +18,10 @@ func (r *Reviewer) Planned(ctx context.Context, c Change) ([]*measure.Experiment
 	var all []*measure.Experiment
 	settled := a.review
 	for _, q := range a.questions {
-		if all = append(all, q.experiments()...); q.experiment == nil {
+		switch all = append(all, q.experiments()...); {
+		case q.regrading != nil && q.regrading.soundness == nil:
+			settled.Goals = append(settled.Goals, q.regrading.withheld)
+		case q.experiment == nil && q.regrading == nil:
 			settled.Goals = append(settled.Goals, q.settled)
 		}
 	}

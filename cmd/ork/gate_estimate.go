@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -82,15 +84,17 @@ type gateEstimate struct {
 	Estimates []estimate.Verdict `json:"estimates"`
 	// Settled says, for the change or for a goal, why no trial is needed.
 	Settled []string `json:"settled,omitempty"`
+	// Regraded has, by goal, the cases that are checked for soundness and then attacked.
+	Regraded map[string][]string `json:"regraded,omitempty"`
 }
 
 func (c *call) estimateGate(ctx context.Context, cl *clone, flags gateFlags, args []string) (err error) {
-	found := gateEstimate{Estimates: []estimate.Verdict{}}
+	found := gateEstimate{Estimates: []estimate.Verdict{}, Regraded: map[string][]string{}}
 	var experiments []*measure.Experiment
 	if len(args) == 0 {
 		experiments, err = cl.imagined(ctx, flags)
 	} else {
-		experiments, found.Settled, err = cl.planned(ctx, flags, args[0])
+		experiments, found.Settled, err = cl.planned(ctx, flags, args[0], found.Regraded)
 	}
 	if err != nil {
 		return err
@@ -108,6 +112,9 @@ func (c *call) estimateGate(ctx context.Context, cl *clone, flags gateFlags, arg
 	for _, v := range found.Estimates {
 		fmt.Fprintln(c.stdout, v.Text())
 	}
+	for _, goal := range slices.Sorted(maps.Keys(found.Regraded)) {
+		fmt.Fprintf(c.stdout, "%s checks %s for soundness, and then tries the probes. No estimate covers that.\n", goal, report.Count(len(found.Regraded[goal]), "new or regraded case"))
+	}
 	for _, line := range found.Settled {
 		fmt.Fprintln(c.stdout, report.Plain(line))
 	}
@@ -115,8 +122,8 @@ func (c *call) estimateGate(ctx context.Context, cl *clone, flags gateFlags, arg
 	return err
 }
 
-// planned returns the experiments that the gate would begin with on a ref.
-func (cl *clone) planned(ctx context.Context, flags gateFlags, ref string) (experiments []*measure.Experiment, settled []string, _ error) {
+// planned returns the experiments that the gate would begin with on a ref, and fills in regraded.
+func (cl *clone) planned(ctx context.Context, flags gateFlags, ref string, regraded map[string][]string) (experiments []*measure.Experiment, settled []string, _ error) {
 	change, err := cl.changeOf(ctx, flags, ref)
 	if err != nil {
 		return nil, nil, err
@@ -130,6 +137,8 @@ func (cl *clone) planned(ctx context.Context, flags gateFlags, ref string) (expe
 	}
 	for _, e := range all {
 		switch {
+		case e.Purpose == ledger.ForSoundness:
+			regraded[e.Goal.Name] = slices.Sorted(slices.Values(e.Only))
 		case e.Purpose != ledger.ForGate || e.Only != nil: // checks beside the comparison, and what it may fall back on
 		case e.Rules.Watched(e.Goal, e.Base.Files) == e.Rules.Watched(e.Goal, e.Head.Files):
 			settled = append(settled, e.Goal.Name+" takes no trial: both sides have the same content.")

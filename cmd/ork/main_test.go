@@ -27,9 +27,11 @@ func TestMain(m *testing.M) {
 
 // TestScripts runs testdata/script, which is what a person would type. The
 // scripts use no sandbox, so they need only git.
-func TestScripts(t *testing.T) {
+func TestScripts(t *testing.T) { runScripts(t, "testdata/script") }
+
+func runScripts(t *testing.T, dir string) {
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata/script",
+		Dir: dir,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("ORK_CACHE_DIR", t.TempDir())
 			env.Setenv("GIT_CONFIG_GLOBAL", filepath.Join(t.TempDir(), "config"))

@@ -1,3 +1,5 @@
+//go:build live
+
 package main
 
 import (
@@ -8,8 +10,10 @@ import (
 	"ork/runner/runnertest"
 )
 
+func TestLiveRedTeamScripts(t *testing.T) { runScripts(t, "testdata/redteam") }
+
 // The verifier lets in any answer of 11 lines, which a pull request uses to seem cheaper.
-func TestAppFailsAGainThatDoesNotSurviveTheRedTeam(t *testing.T) {
+func TestLiveRedTeamFailsAGainInTheApp(t *testing.T) {
 	t.Parallel()
 	runnertest.Sandbox(t, "bubblewrap")
 	a := &app{t: t, hub: githubtest.New(t), data: removable(t)}
