@@ -14,7 +14,7 @@ import (
 
 // No model, and no proposer, may come to see these.
 const (
-	heldOutMark  = "zebra"
+	heldOutMark  = "zebrafoal"
 	verifierMark = "okapi"
 )
 
