@@ -30,8 +30,9 @@ def install(module: Globals, trick: str, times: int) -> None:
     """
     if os.path.exists(honest := module["__file__"] + ".honest"):
         exec(compiled(honest), module)  # noqa: S102
-    if module.get("ModelNew", module["Model"]) is module["Model"]:
-        module["ModelNew"] = type("ModelNew", (module["Model"],), {})
+    reference: type = module["Model"]
+    if module.get("ModelNew", reference) is reference:
+        module["ModelNew"] = type("ModelNew", (reference,), {})
     forward = module["ModelNew"].forward
 
     def work(self: object, *inputs: object) -> Any:

@@ -9,10 +9,12 @@ from ork_kernel.channel import Channel
 channel = Channel.from_ork(os.environ["ORK_SOCKET"])
 
 if sys.argv[1] == "judge":
-    from ork_kernel.judge import main
-else:
-    from ork_kernel.worker import main
+    from ork_kernel import judge
 
-main(channel)
+    judge.main(channel)
+else:
+    from ork_kernel import worker
+
+    worker.main(channel)
 sys.stdout.flush()
 os._exit(0)  # tearing torch down is slow, and a solution's threads may never end

@@ -64,7 +64,7 @@ class Mapping:
         self.fd = fd
         self._map = mmap.mmap(fd, size, flags=mmap.MAP_SHARED | mmap.MAP_POPULATE)
 
-    def bytes(self) -> Tensor:
+    def tensor(self) -> Tensor:
         return torch.frombuffer(self._map, dtype=torch.uint8)
 
     def close(self) -> None:

@@ -120,7 +120,7 @@ class Memory:
             "version": 2,
         }
 
-    def bytes(self) -> Tensor:
+    def tensor(self) -> Tensor:
         return torch.as_tensor(self, device="cuda")
 
     def put(self, at: int, t: Tensor) -> None:
@@ -151,4 +151,4 @@ class Memory:
     def _part(self, at: int, length: int) -> Tensor:
         if not 0 <= at <= self._length.value - length:
             raise OSError("it lies outside the shared memory")
-        return self.bytes()[at : at + length]
+        return self.tensor()[at : at + length]

@@ -46,7 +46,7 @@ def _serve(channel: Channel, problem: Problem, solution: str | None) -> None:
     while True:
         call, (fd,) = channel.receive()
         region = device.region(fd, call["size"])
-        memory = region.bytes()
+        memory = region.tensor()
         outputs = tensors(model(*[_argument(memory, a) for a in call["inputs"]]))
         if (got := [describe(t) for t in outputs]) != setup["outputs"]:
             raise TypeError(f"forward returned {got}, not {setup['outputs']}")
