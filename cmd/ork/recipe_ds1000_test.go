@@ -54,13 +54,16 @@ func TestDS1000KeepsItsProblemsSound(t *testing.T) {
 	t.Parallel()
 	const data = "data/ds1000.jsonl"
 	files := taskExample(t, "ds1000", "python3", "-c", "import numpy")
-	files[config.Path] += "    metrics: {score: {improve: 0, deterministic: true, generalize: false}}\n"
+	files[config.Path] = strings.Replace(files[config.Path], data, "{path: "+data+", only: numpy-0}", 1) +
+		"    metrics: {score: {improve: 0, deterministic: true, generalize: false}}\n"
+	agent := files["agent.sh"]
+	files["agent.sh"] = ""
 	p := newProject(t, files)
 	edit := func(branch, old, text string) string {
 		p.Branch(branch, gittest.Files{data: strings.Replace(files[data], old, text, 1)})
 		return branch
 	}
-	p.Branch("better", gittest.Files{"agent.sh": files["agent.sh"] + `! grep -q negative "$ORK_TASK" || echo 'result = a.clip(0)' >solution.py`})
+	p.Branch("better", gittest.Files{"agent.sh": agent})
 	expect(t, p.gate("better"), gate.Passed, gate.Improved)
 
 	expect(t, p.gate("--claim", "guard", edit("reworded", "I need", "We need")), gate.Passed, gate.Sound)
