@@ -177,7 +177,7 @@ func TestAHarnessThatSolvesAHarborTaskIsAGain(t *testing.T) {
 	p.env = model.Env()
 	p.Branch("better", gittest.Files{"harness/system.md": "Use your tools."})
 	r := p.gate("better")
-	if r.State != gate.Passed || !strings.Contains(r.Text(), "0 → 1") {
+	if r.State != gate.Passed || !regexp.MustCompile(`score +gain over 0 +0 +1 +\+1.000`).MatchString(r.Text()) {
 		t.Errorf("got:\n%s", r.Text())
 	}
 }
