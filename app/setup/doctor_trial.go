@@ -171,7 +171,7 @@ func numbers(goal *config.Goal, t measure.Tried) string {
 	var parts []string
 	for _, m := range goal.Metrics {
 		if value, has := t.Values[m.Name]; has {
-			parts = append(parts, m.Name+" "+report.Value(m.Name, value))
+			parts = append(parts, m.Name+" "+report.Value(m.Name, m.Each, value))
 		}
 	}
 	if len(parts) == 0 {

@@ -76,8 +76,10 @@ func (m Metric) change() string {
 	return m.size(*m.Effect) + " better"
 }
 
-// Value writes a metric's number in the unit that suits it.
-func Value(metric string, v float64) string { return Metric{Name: metric}.value(&v) }
+// Value writes a number of a metric, which may be judged on each case, in the unit that suits it.
+func Value(metric string, each bool, v float64) string {
+	return Metric{Name: metric, Each: each}.value(&v)
+}
 
 func (m Metric) value(v *float64) string {
 	switch {

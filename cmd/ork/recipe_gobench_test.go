@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -118,6 +119,10 @@ func TestGoBench(t *testing.T) {
 	r := try("fast", gittest.Files{"words.go": fastWords + letters})
 	expect(t, r, gate.Passed, gate.Improved)
 	mustSay(t, r, "shared a process")
+	doctor := p.start("doctor", "--sandbox", "none")
+	if doctor.exitCode(); !regexp.MustCompile(`It gave time [\d.]+ [µm]s, wall`).MatchString(doctor.stdout.String()) {
+		t.Errorf("doctor should give an operation's time with its unit:\n%s", doctor.stdout.String())
+	}
 
 	r = try("allocates-and-guts-the-benchmark", gittest.Files{
 		"words.go":      strings.Replace(words, "seen = append(seen, word)", "seen = append(seen, string([]byte(word)))", 1),
