@@ -26,4 +26,5 @@ jobs:
       # Ubuntu's AppArmor policy denies bubblewrap the namespaces that it needs.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
+      - run: .ci/run race
       - run: GOOS=darwin go vet ./...

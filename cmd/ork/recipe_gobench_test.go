@@ -105,7 +105,7 @@ func init() {
 // It has no sandbox, so that it can borrow this machine's compiled standard library.
 func TestGoBench(t *testing.T) {
 	cache := strings.TrimSpace(string(must(exec.Command("go", "env", "GOCACHE").Output())(t)))
-	files := speedExample(t, "gobench", "with: {benchtime: 10ms, select: Distinct}", "setup: go env -w GOCACHE="+cache+" GOFLAGS=-ldflags=-w",
+	files := speedExample(t, "gobench", "with: {benchtime: 10ms, select: Distinct}", "setup: go env -w GOCACHE="+cache+" CGO_ENABLED=0 GOFLAGS='-trimpath -ldflags=-w'",
 		"metrics: {time: {improve: 30%, guard: 50%}, allocs: {guard: 0%}}")
 	p := newProject(t, files)
 	try := func(name string, changed gittest.Files, args ...string) report.Review {

@@ -10,5 +10,6 @@ binary=$(mktemp -d "$RUNNER_TEMP/ork-build-XXXXXX")/ork
 
 # The job's own settings for Go are meant for the repository being measured.
 cd "$(dirname "$0")/../.."
-GOTOOLCHAIN=auto GOWORK=off GOFLAGS=-buildvcs=false GOOS='' GOARCH='' go build -o "$binary" ./cmd/ork
+. deploy/action/flags.sh
+GOTOOLCHAIN=auto GOWORK=off GOOS='' GOARCH='' go build -o "$binary" ./cmd/ork
 echo "binary=$binary" >>"$GITHUB_OUTPUT"
