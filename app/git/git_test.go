@@ -139,3 +139,25 @@ func TestStatsAndIgnored(t *testing.T) {
 		t.Errorf("ignored = %v", got)
 	}
 }
+
+func TestTipSeesWhatOtherProgramsDo(t *testing.T) {
+	clone := gittest.New(t, gittest.Files{"a": "1"})
+	repo := clone.Open()
+	is := func(when, want string) {
+		t.Helper()
+		if got, err := repo.Tip(t.Context(), "b"); got != want || err != nil {
+			t.Errorf("%s, the tip is %q, want %q: %v", when, got, want, err)
+		}
+	}
+	is("at first", "")
+	first := clone.Branch("b", gittest.Files{"a": "2"})
+	is("once it is made", first)
+	clone.Git("gc", "--quiet")
+	is("once it is packed", first)
+	second := clone.Commit(gittest.Files{"a": "3"})
+	clone.Git("branch", "--force", "b", second)
+	clone.Git("gc", "--quiet")
+	is("once it is moved and packed", second)
+	clone.Git("branch", "--delete", "--force", "b")
+	is("once it is deleted", "")
+}

@@ -1,9 +1,12 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"strings"
 )
 
@@ -18,7 +21,12 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (string, error) {
 
 // Tip returns the commit at a branch, or "" if there is no such branch.
 func (r *Repo) Tip(ctx context.Context, branch string) (string, error) {
-	return r.Resolve(ctx, "refs/heads/"+branch)
+	// Each read of the ledger begins here, so it starts no process. git looks a ref up anew each time.
+	id, err := r.copyObject(io.Discard, "refs/heads/"+branch+"^{commit}")
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return id, cmp.Or(ctx.Err(), err)
 }
 
 // Move points a branch at to, if it is still at from. An empty from creates
