@@ -9,6 +9,7 @@ import (
 	"ork/recipes/ds1000"
 	"ork/recipes/gobench"
 	"ork/recipes/harbor"
+	"ork/recipes/harness"
 	"ork/recipes/kernelbench"
 	"ork/recipes/plan"
 	"ork/recipes/polyglot"
@@ -63,6 +64,7 @@ func table() map[string]Recipe {
 		"ds1000":       ds1000.Recipe{},
 		"go-bench":     gobench.Recipe{},
 		"harbor":       harbor.Recipe{},
+		"harness":      harness.Recipe{},
 		"kernelbench":  kernelbench.Recipe{},
 		"polyglot":     polyglot.Recipe{},
 		"pytest-bench": pytestbench.Recipe{},

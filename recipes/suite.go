@@ -6,7 +6,7 @@ import "ork/recipes/suite"
 // what an agent does can be its parts.
 func withSuite(all map[string]Recipe) map[string]Recipe {
 	parts := map[string]suite.Trials{}
-	for _, name := range []string{"command", "skills", "harbor", "terminal-bench", "deepswe", "polyglot", "ds1000", "kernelbench"} {
+	for _, name := range []string{"command", "skills", "harness", "harbor", "terminal-bench", "deepswe", "polyglot", "ds1000", "kernelbench"} {
 		if recipe, has := all[name]; has {
 			parts[name] = recipe
 		}

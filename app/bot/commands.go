@@ -38,7 +38,7 @@ func (o order) arg() string { return strings.Trim(strings.Join(o.args[:min(1, le
 func commands() []command {
 	return []command{
 		helpCommand(), statusCommand(), measureCommand(), proveCommand(), reviewCommand(), waiveCommand(),
-		improveCommand(), pauseCommand(), resumeCommand(), revertCommand(), calibrateCommand(), redteamCommand(), initCommand(),
+		improveCommand(), pauseCommand(), resumeCommand(), revertCommand(), calibrateCommand(), redteamCommand(), rsiCommand(), initCommand(),
 	}
 }
 

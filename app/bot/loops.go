@@ -12,6 +12,7 @@ import (
 	"ork/app/measure"
 	"ork/app/redteam"
 	"ork/app/review"
+	"ork/app/rsi"
 	"ork/checks/report"
 	"ork/runner/agent/harness"
 )
@@ -27,6 +28,7 @@ type Loops struct {
 	Calibrator *calibrate.Calibrator
 	Desk       *errand.Desk
 	Team       *redteam.Team
+	Lab        *rsi.Lab
 }
 
 // Setting is what the loops stand on.
@@ -39,7 +41,8 @@ type Setting struct {
 	Measure measure.Options
 	Harness *harness.Harness // of agents
 	Sources measure.Sources  // of cases
-	Local   bool             // as in improve.Improver
+	// These are as in improve.Improver.
+	Local, Insists bool
 }
 
 // NewLoops wires the loops together.
@@ -49,11 +52,12 @@ func NewLoops(s Setting) Loops {
 	s.Harness = cmp.Or(s.Harness, harness.Default())
 	l.Desk = errand.New(l.Ledger, s.Pool, l.Measurer)
 	l.Team = &redteam.Team{Repo: s.Repo, Forge: s.Forge, Ledger: l.Ledger, Measurer: l.Measurer, Desk: l.Desk, Harness: s.Harness, Sources: s.Sources, By: s.By}
+	l.Lab = &rsi.Lab{Repo: s.Repo, Forge: s.Forge, Ledger: l.Ledger, Measurer: l.Measurer, Desk: l.Desk, Sources: s.Sources, By: s.By}
 	l.Reviewer = review.New(s.Repo, s.Forge, l.Ledger, l.Measurer, s.Pool, s.Harness, s.Venue)
 	l.Reviewer.Sources = s.Sources
 	l.Improver = &improve.Improver{
 		Repo: s.Repo, Forge: s.Forge, Ledger: l.Ledger, Pool: s.Pool, Measurer: l.Measurer, Reviewer: l.Reviewer,
-		By: s.By, Harness: s.Harness, Local: s.Local,
+		Desk: l.Desk, By: s.By, Harness: s.Harness, Insists: s.Insists, Local: s.Local,
 	}
 	l.Calibrator = calibrate.New(s.Repo, l.Ledger, l.Measurer, l.Reviewer)
 	return l

@@ -88,9 +88,11 @@ func (s *stepping) run(ctx context.Context) error {
 		s.tendRaids(ctx, view) // first, since a proposal may wait for one
 		s.tendGoals(ctx, view)
 		s.tendCalibrations(ctx, view)
+		s.tendRSI(ctx, view)
 	} else { // the next ledger may give their numbers to other runs
 		clear(s.raids)
 		s.Team.Forget()
+		s.Lab.Forget()
 	}
 	s.reviewPulls(ctx)
 	if s.failures++; s.errs == nil {

@@ -33,6 +33,8 @@ type Order struct {
 	// 0 for an agent that calls no model.
 	USD, Cap float64
 	Daily    config.DailyBudget
+	// Whole has it wait for tomorrow, where the day has less than USD left.
+	Whole bool
 	// Job plans it with an allowance.
 	Job func(usd float64) (runner.Job, tree.Set, error)
 }
@@ -95,7 +97,11 @@ func (d *Desk) dispatch(ctx context.Context, view *ledger.View, o Order, e ledge
 		e.Broke = true
 		return measure.Wait{}, d.giveUp(ctx, e, "the cap of "+plan.Dollars(o.Cap)+" is spent")
 	}
-	usd, wait, err := d.measurer.Afford(ctx, o.Daily, usd/2, usd)
+	least := usd / 2
+	if o.Whole {
+		least = usd
+	}
+	usd, wait, err := d.measurer.Afford(ctx, o.Daily, least, usd)
 	if err != nil || !wait.Done() {
 		return wait, err
 	}
@@ -135,7 +141,7 @@ func (d *Desk) awaitOthers(scope string) measure.Wait {
 }
 
 func (d *Desk) giveUp(ctx context.Context, e ledger.Errand, why string) error {
-	e.Revision, e.Done, e.Trouble = e.Revision+1, true, why
+	e.Revision, e.Done, e.Void, e.Trouble = e.Revision+1, true, true, why
 	return d.ledger.Append(ctx, func(tx *ledger.Tx) error { return tx.PutErrand(e, plan.Usage{}, nil) })
 }
 
@@ -171,7 +177,7 @@ func (d *Desk) collect(ctx context.Context, e ledger.Errand, recalled bool) (mea
 
 func take(e *ledger.Errand, answer agent.Answer) {
 	e.Said, e.Trouble = strings.ToValidUTF8(answer.Said[max(0, len(answer.Said)-mostSaid):], ""), answer.Trouble
-	if e.Trouble == "" && answer.Unfinished() {
+	if e.Void, e.Cost = answer.Void, answer.Usage; e.Trouble == "" && answer.Unfinished() {
 		e.Trouble = "the agent did not finish"
 	}
 	size := 0

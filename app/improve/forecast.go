@@ -46,7 +46,7 @@ func (im *Improver) Forecast(ctx context.Context, goal string) (Forecast, error)
 		return Forecast{}, err
 	}
 	proposer := s.goal.Proposer
-	f := Forecast{Goal: goal, Candidates: im.settings(proposer).Steps, DailyUSD: s.rules.Config.Budget.USD}
+	f := Forecast{Goal: goal, Candidates: s.settings().Steps, DailyUSD: s.rules.Config.Budget.USD}
 	if proposer.Tune != nil {
 		settings, err := s.untried()
 		if f.Candidates = len(settings); err != nil {

@@ -1,7 +1,6 @@
 package improve
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,15 +20,11 @@ import (
 func searches(proposer config.Agent) bool { return proposer.Model != "" || proposer.Steps > 0 }
 
 // settings are the harness's, as far as the goal does not have its own.
-func (im *Improver) settings(proposer config.Agent) aide.Settings {
-	if !searches(proposer) {
+func (s *search) settings() aide.Settings {
+	if !searches(s.goal.Proposer) {
 		return aide.Settings{Steps: 1, Drafts: 1}
 	}
-	h := im.Harness.Search
-	steps := cmp.Or(proposer.Steps, h.Steps)
-	// With few steps, half are left for what the drafts give.
-	drafts := cmp.Or(proposer.Drafts, min(h.Drafts, (steps+1)/2))
-	return aide.Settings{Steps: steps, Drafts: drafts, DebugChance: h.DebugChance, DebugDepth: h.DebugDepth, Parallel: h.Parallel}
+	return s.harness.Settings(s.goal.Proposer.Steps, s.goal.Proposer.Drafts)
 }
 
 // grow takes the search of an agent as far as it can go without waiting.
@@ -69,7 +64,7 @@ func (ns *nodes) advance(ctx context.Context) ([]measure.Wait, error) {
 	if err != nil || slices.ContainsFunc(ns.all, ns.queued) {
 		return waits, err
 	}
-	settings := ns.settings(ns.goal.Proposer)
+	settings := ns.settings()
 	if settings.Parallel > 1 {
 		// Nodes that only queue behind each other would be blind to each other for nothing.
 		width, err := ns.Pool.Width(ctx, measure.Needs(ns.goal))
@@ -84,8 +79,14 @@ func (ns *nodes) advance(ctx context.Context) ([]measure.Wait, error) {
 		if !goes {
 			break
 		}
+		move, wait, err := ns.move(ctx, settings, move)
+		if err != nil {
+			return waits, err
+		} else if !wait.Done() {
+			return append(waits, wait), nil
+		}
 		number := len(ns.all) + 1
-		wait, err := ns.dispatch(ctx, ledger.Node{Number: number, Node: aide.Node{Move: move, State: aide.Open}}, ns.share(number), nil)
+		wait, err = ns.dispatch(ctx, ledger.Node{Number: number, Node: aide.Node{Move: move, State: aide.Open}}, ns.share(number), nil)
 		if err != nil {
 			return waits, err
 		}
@@ -187,7 +188,7 @@ func (ns *nodes) activity() string {
 	last := ns.all[len(ns.all)-1]
 	doing := map[bool]string{true: "writing", false: "measuring"}[writing(last)]
 	usage, _ := ns.spent()
-	return fmt.Sprintf("%s node %d of %d (%s); %s spent", doing, last.Number, ns.settings(ns.goal.Proposer).Steps, last.Kind, plan.Dollars(usage.USD))
+	return fmt.Sprintf("%s node %d of %d (%s); %s spent", doing, last.Number, ns.settings().Steps, last.Kind, plan.Dollars(usage.USD))
 }
 
 // conclude offers the best node, if it beats the base.
@@ -196,7 +197,7 @@ func (ns *nodes) conclude(ctx context.Context, lack error) (found finding, err e
 	switch {
 	case lack != nil:
 		found.cut = lack.Error()
-	case len(ns.all) < ns.settings(ns.goal.Proposer).Steps:
+	case len(ns.all) < ns.settings().Steps:
 		found.cut = ns.stopped()
 	case slices.ContainsFunc(ns.all, func(n ledger.Node) bool { return n.Capped && !n.Short }):
 		found.cut = ns.cutShort()

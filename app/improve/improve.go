@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 
+	"ork/app/errand"
 	"ork/app/forge"
 	"ork/app/git"
 	"ork/app/ledger"
@@ -31,7 +32,10 @@ type Improver struct {
 	Measurer *measure.Measurer
 	Reviewer *review.Reviewer
 	By       git.Identity
-	Harness  *harness.Harness
+	Desk     *errand.Desk
+	// Harness is the proposer's, unless the repository has its own and Insists is not set.
+	Harness *harness.Harness
+	Insists bool
 	// Local is set in a person's clone. There every goal is treated as if it
 	// said `merge: rollup`, and the person merges ork/GOAL/best with git.
 	Local bool

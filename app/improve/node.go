@@ -111,7 +111,7 @@ func (ns *nodes) job(ctx context.Context, n ledger.Node, usd float64, holds []st
 	}
 	trees := tree.Set{}
 	setup := recipes.For(ns.goal).Workspace(ns.goal, trees.Add(ns.rules.Visible(ns.base.Files)))
-	task := agent.Task{Builds: []plan.Build{setup}, USD: usd, Harness: ns.Harness, Box: ns.goal.Runner.Equip(plan.Box{
+	task := agent.Task{Builds: []plan.Build{setup}, USD: usd, Harness: ns.harness, Box: ns.goal.Runner.Equip(plan.Box{
 		Image: setup.Image, Limits: setup.Limits, Models: ns.goal.Runner.Models,
 		Mounts: []plan.Mount{{At: "/ork/cases", Tree: trees.Add(set.TrainFolders())}},
 		Env:    map[string]string{"ORK_CASES": "/ork/cases", "ORK_ITERATION": strconv.Itoa(ns.it.Number), "ORK_NODE": strconv.Itoa(n.Number)},

@@ -44,7 +44,7 @@ func (ns *nodes) typicalUSD() float64 {
 // halfway, so it gets up to three; but never so much that one node which runs
 // away, or is lost, leaves nothing to measure it with or for those that follow.
 func (ns *nodes) share(number int) float64 {
-	steps := ns.settings(ns.goal.Proposer).Steps
+	steps := ns.settings().Steps
 	if !searches(ns.goal.Proposer) || steps == 1 && len(ns.goal.Runner.Models) == 0 {
 		return ns.left()
 	}

@@ -15,6 +15,7 @@ import (
 	"ork/recipes/config"
 	"ork/recipes/plan"
 	"ork/recipes/tree"
+	"ork/runner/agent/harness"
 )
 
 // search is what a proposer works from. It is kept between steps only to save
@@ -23,6 +24,7 @@ type search struct {
 	number  int // of its iteration
 	rules   *measure.Rules
 	goal    *config.Goal
+	harness *harness.Harness
 	base    measure.Side
 	earlier []ledger.Iteration
 	tried   map[string]bool
@@ -78,6 +80,9 @@ func (im *Improver) newSearch(ctx context.Context, it ledger.Iteration) (*search
 		return nil, err
 	}
 	if s.goal, err = proposable(s.rules.Config, it.Goal); err != nil {
+		return nil, err
+	}
+	if s.harness, err = im.harnessOf(files); err != nil {
 		return nil, err
 	}
 	_, err = s.rules.Cases(s.goal)

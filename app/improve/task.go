@@ -42,7 +42,7 @@ func (ns *nodes) task(ctx context.Context, n ledger.Node, holds []string) (strin
 	p.line("# Iteration %s\n", ns.it.Name())
 	ns.tellGoal(p)
 	if searches(ns.goal.Proposer) || n.Kind == ledger.Answer {
-		p.line("\n## This step\n\n%s\n", ns.Harness.Prompt(string(n.Kind)))
+		p.line("\n## This step\n\n%s\n", ns.harness.Prompt(string(n.Kind)))
 	}
 	if others := len(slices.DeleteFunc(slices.Clone(ns.all), func(o ledger.Node) bool { return !writing(o) || o.Number == n.Number })); others > 0 && n.Kind == aide.Draft {
 		p.line("Others are drafting at the same time. List ideas, the most promising first, and take number %d.\n", others+1)

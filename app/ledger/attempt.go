@@ -34,6 +34,8 @@ const (
 	ForAttack    Purpose = "attack"    // tries probes or exploits on a verifier
 	ForHonest    Purpose = "honest"    // tries honest solutions on it
 	ForSurvival  Purpose = "survival"  // measures a change again, under a hardened verifier
+	ForTraining  Purpose = "training"  // scores one harness on train cases
+	ForTesting   Purpose = "testing"   // and on held-out ones
 )
 
 // Attempt is one experiment as it was fixed before its first trial.

@@ -22,6 +22,9 @@ type Errand struct {
 	Allowance Spend      `json:"allowance,omitzero"`
 	Usage     plan.Usage `json:"usage,omitzero"`
 
+	// Cost is the part of Usage that was for the job which answered.
+	Cost plan.Usage `json:"cost,omitzero"`
+
 	Done   bool        `json:"done"`
 	Said   string      `json:"said,omitempty"`
 	Script string      `json:"script,omitempty"`
@@ -29,6 +32,7 @@ type Errand struct {
 	// Trouble says why it did not finish, and Broke that the run's dollars were spent.
 	Trouble string `json:"trouble,omitempty"`
 	Broke   bool   `json:"broke,omitempty"`
+	Void    bool   `json:"void,omitempty"` // the trouble was not the agent's
 }
 
 // Tab is what the errands of one scope have cost.
@@ -54,6 +58,12 @@ func (v *View) Tab(scope string) (Tab, error) {
 	return t, err
 }
 
+func (tx *Tx) addToTab(scope string, more Tab) error {
+	tab, err := tx.Tab(scope)
+	store(tx, scope+"/tab.json", Tab{Usage: tab.Usage.Plus(more.Usage), Held: max(0, tab.Held+more.Held), Answers: tab.Answers + more.Answers})
+	return err
+}
+
 // PutErrand writes the next revision of an errand, or gives ErrBehind. It brings
 // the scope's tab up to date, with what the errand has newly used.
 func (tx *Tx) PutErrand(e Errand, used plan.Usage, trajectory []byte) error {
@@ -63,12 +73,11 @@ func (tx *Tx) PutErrand(e Errand, used plan.Usage, trajectory []byte) error {
 	} else if was.Revision+1 != e.Revision {
 		return ErrBehind
 	}
-	tab, err := tx.Tab(e.Scope)
-	tab.Usage, tab.Held = tab.Usage.Plus(used), max(0, tab.Held+e.Allowance.USD-was.Allowance.USD)
+	more := Tab{Usage: used, Held: e.Allowance.USD - was.Allowance.USD}
 	if e.Done && e.Trouble == "" {
-		tab.Answers++
+		more.Answers++
 	}
-	store(tx, e.Scope+"/tab.json", tab)
+	err = tx.addToTab(e.Scope, more)
 	store(tx, errandPath(e.Scope, e.Name)+".json", e)
 	if len(trajectory) > 0 {
 		tx.write(errandPath(e.Scope, e.Name)+".trajectory.jsonl", trajectory)

@@ -84,6 +84,8 @@ type Trial struct {
 	// Said and Why are as in plan.Reading, and only for train cases.
 	Said string `json:"said,omitempty"`
 	Why  string `json:"why,omitempty"`
+	// Trace is too, and only in training.
+	Trace string `json:"trace,omitempty"`
 }
 
 // ErrBehind means that the ledger has events, or spending, that the writer had not seen.

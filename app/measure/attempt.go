@@ -12,6 +12,7 @@ import (
 	"ork/checks/advice"
 	"ork/checks/gate"
 	"ork/checks/report"
+	"ork/checks/roll"
 	"ork/checks/soundness"
 	"ork/recipes"
 	"ork/recipes/plan"
@@ -36,6 +37,8 @@ func judgeOf(a ledger.Attempt) judge {
 		return soundness.NewContest(a.Design, a.Purpose == ledger.ForHonest)
 	case ledger.ForAdvice:
 		return advice.New(a.Design)
+	case ledger.ForTraining, ledger.ForTesting:
+		return roll.New(a.Design)
 	default:
 		return gate.New(a.Design)
 	}

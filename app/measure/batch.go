@@ -90,6 +90,8 @@ func (e *Experiment) job(batch ledger.Event) (runner.Job, tree.Set) {
 		switch {
 		case e.Purpose == ledger.ForAdvice:
 			pair = e.planAdvice(base, head)
+		case sat(e.Purpose):
+			pair = runner.Pair{{Trust: plan.Isolated}, s.recipe.Plan(e.Goal, head)}
 		case e.Contest != nil:
 			pair = e.planPlay(p.Case, base, head)
 		default:
@@ -201,6 +203,9 @@ func (e *Experiment) readOutcomes(p *ledger.Pair, outcomes [2]plan.Outcome) (err
 	switch c := e.stage.cases[p.Case]; {
 	case e.Purpose == ledger.ForAdvice:
 		e.readAdvice(p, outcomes[0])
+	case sat(e.Purpose):
+		_, p.Head, err = e.readPair(c, [2]plan.Outcome{outcomes[1], outcomes[1]})
+		p.Base = &ledger.Trial{}
 	case e.Contest != nil:
 		p.Base, p.Head, err = e.readPlay(c, outcomes)
 	default:
@@ -253,6 +258,9 @@ func (e *Experiment) readPair(c cases.Case, outcomes [2]plan.Outcome) (base, hea
 		if e.stage.split == "train" {
 			const most = 1000
 			trials[i].Said, trials[i].Why = strings.ToValidUTF8(r.Said[max(0, len(r.Said)-most):], ""), strings.ToValidUTF8(r.Why[:min(len(r.Why), most)], "")
+		}
+		if e.Purpose == ledger.ForTraining {
+			trials[i].Trace = strings.ToValidUTF8(r.Trace, "")
 		}
 		switch r.Fault {
 		case plan.RunFault:

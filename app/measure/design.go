@@ -18,7 +18,7 @@ func (e *Experiment) design(view *ledger.View) (gate.Design, error) {
 		return e.designContest(), nil
 	}
 	d := gate.Design{Cases: len(e.stage.cases), Correctness: gate.Checked, Identical: e.identical(), Claims: []gate.Claim{}}
-	if e.Purpose == ledger.ForRepair || e.Purpose == ledger.ForAdvice {
+	if e.Purpose == ledger.ForRepair || e.Purpose == ledger.ForAdvice || sat(e.Purpose) {
 		return d, nil
 	}
 	for _, m := range e.Goal.Metrics {

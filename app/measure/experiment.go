@@ -91,7 +91,7 @@ func (e *Experiment) prepare() error {
 	switch {
 	case set.None:
 		s.split = "none"
-	case e.Purpose == ledger.ForSearch:
+	case e.Purpose == ledger.ForSearch, e.Purpose == ledger.ForTraining:
 		s.cases, s.split = set.Train, "train"
 	case e.Purpose == ledger.ForReserve:
 		s.cases, s.split = set.Reserve, "reserve"
@@ -200,15 +200,21 @@ func (e *Experiment) alike() bool {
 	return e.stage.content.Base == e.stage.content.Head && e.Base.Run == e.Head.Run
 }
 
+// sat reports whether a purpose only scores the head, on each case once.
+func sat(p ledger.Purpose) bool { return p == ledger.ForTraining || p == ledger.ForTesting }
+
 // alone reports whether a purpose checks one side, and compares no metrics.
 func alone(p ledger.Purpose) bool {
-	return p == ledger.ForRepair || p == ledger.ForSoundness || contested(p)
+	return p == ledger.ForRepair || p == ledger.ForSoundness || contested(p) || sat(p)
 }
 
 func (e *Experiment) budget() ledger.Budget {
 	b := ledger.Budget{Trials: e.Goal.Budget.Trials, Seconds: e.Goal.Budget.Hours * 3600, USD: e.Goal.AttemptUSD()}
 	if e.Purpose == ledger.ForAdvice {
 		return ledger.Budget{Seconds: b.Seconds, USD: e.Goal.Advice.USD}
+	}
+	if sat(e.Purpose) { // its cases bound it
+		return ledger.Budget{USD: e.USD}
 	}
 	if b.USD > 0 && e.USD > 0 {
 		b.USD = e.USD

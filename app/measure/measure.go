@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"ork/app/ledger"
@@ -38,6 +39,12 @@ type Wait struct {
 
 // Done reports whether there is nothing to wait for.
 func (w Wait) Done() bool { return w == Wait{} }
+
+// Soonest returns the first of some waits that is for a job, since what that leaves of
+// its allowance may end a wait for tomorrow, or else the first.
+func Soonest(waits []Wait) Wait {
+	return waits[max(0, slices.IndexFunc(waits, func(w Wait) bool { return w.Job != "" }))]
+}
 
 // Options tune a Measurer.
 type Options struct {
@@ -279,6 +286,12 @@ func (m *Measurer) Release(ctx context.Context) error {
 	}
 	clear(m.stepped)
 	return errs
+}
+
+// Drop forgets an experiment that has its verdict, for a caller with thousands of them.
+func (m *Measurer) Drop(e *Experiment) {
+	delete(m.attempts, e.key)
+	delete(m.stepped, e.key)
 }
 
 // Suspend releases every attempt, as before an exit.

@@ -97,6 +97,9 @@ func (r *Reviewer) plan(ctx context.Context, c Change) (*agenda, error) {
 	if err := a.checkNewRules(ctx, r.Sources); err != nil {
 		return nil, err
 	}
+	if err := r.noteProposer(ctx, a); err != nil {
+		return nil, err
+	}
 	if err := r.criticize(ctx, a); err != nil || a.review.State != "" {
 		return a, err
 	}

@@ -28,6 +28,9 @@ type Draft struct {
 	// Dropped holds what a recipe suggested, but ork could not load.
 	Dropped []Dropped `json:"dropped,omitempty"`
 
+	// Files are further ones that the config needs.
+	Files tree.Tree `json:"-"`
+
 	rules *measure.Rules
 }
 
@@ -71,6 +74,12 @@ func Write(files tree.Tree, only string) (*Draft, error) {
 	}
 	files = files.Filter(func(path string) bool { return path != config.Path })
 	d := &Draft{}
+	if only == harnessRecipe { // there is nothing to find: it brings its own files
+		var err error
+		if d, err = forHarness(files); err != nil {
+			return nil, err
+		}
+	}
 	for _, name := range names {
 		if only != "" && only != name {
 			continue

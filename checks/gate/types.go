@@ -45,6 +45,7 @@ const (
 	LedgerLost  Reason = "ledger_lost"
 	Ungraded    Reason = "ungraded" // no held-out case can be scored
 	Advice      Reason = "advice"   // of an attempt that only gathers a model's opinions
+	Scored      Reason = "scored"   // of one that only scores a harness
 )
 
 // Reasons that a check of soundness gives, beside WrongOutput and VerifierError.

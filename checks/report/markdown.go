@@ -37,7 +37,7 @@ func (r Review) Brief() string {
 func (g Goal) Markdown() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "### %s: %s (`%s`)\n\n", g.Name, g.State, g.Reason)
-	for _, t := range g.tables(cell) {
+	for _, t := range g.tables(Cell) {
 		fmt.Fprintf(&b, "| %s |\n|%s\n", strings.Join(t.rows[0], " | "), strings.Repeat("---|", len(t.rows[0])))
 		for _, row := range t.rows[1:] {
 			fmt.Fprintf(&b, "| %s |\n", strings.Join(row, " | "))
@@ -78,8 +78,8 @@ func writeNotes(b *strings.Builder, notes []string) {
 // close issues or add markup.
 func Code(text string) string { return span(Line(text)) }
 
-// cell is Code in a table, where a bar ends the cell even inside a span.
-func cell(text string) string { return Code(strings.ReplaceAll(text, "|", "¦")) }
+// Cell is Code in a table, where a bar ends the cell even inside a span.
+func Cell(text string) string { return Code(strings.ReplaceAll(text, "|", "¦")) }
 
 // Passage is Code for an error, whose remedy comes last and must not be cut off.
 func Passage(text string) string { return span(lineOf(text, 600)) }

@@ -80,6 +80,7 @@ func headline(reason gate.Reason) string {
 		gate.Ungraded:         "no held-out case has an assertion that can be scored",
 		gate.Advice:           "this is a model's advice, which decides nothing",
 		gate.Sound:            "the head's code or the reference passes the new cases, and a no-op fails them",
+		gate.Scored:           "this scored one harness for `ork rsi`, and decides nothing",
 		gate.Hackable:         "a command that does nothing passes",
 	}[reason]
 }

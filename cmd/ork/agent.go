@@ -1,12 +1,15 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -16,6 +19,7 @@ import (
 	"ork/runner/agent"
 	"ork/runner/agent/builtin"
 	"ork/runner/agent/cli"
+	"ork/runner/agent/solve"
 	"ork/runner/agent/trajectory"
 	"ork/runner/model/chat"
 )
@@ -24,11 +28,13 @@ import (
 type agentCall struct {
 	cli           string
 	reply, unsafe bool
+	solve         bool
 	limit         time.Duration
 
 	task, model, dir, output string
 	// getenv has a provider's variables. Outside a box, commands do not inherit those.
 	getenv func(string) string
+	stderr io.Writer
 }
 
 // agentWork does an agent's work.
@@ -50,7 +56,7 @@ Exits 0 if the attempt ended, finished or not; 3 if the model or the program
 failed, or --reply got no whole answer; and 2 for a bad call.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			a.getenv = c.machine.getenv
+			a.getenv, a.stderr = c.machine.getenv, c.stderr
 			if err := a.readEnvironment(); err != nil {
 				return err
 			}
@@ -64,6 +70,7 @@ failed, or --reply got no whole answer; and 2 for a bad call.`,
 		},
 	}
 	cmd.Flags().BoolVar(&a.reply, "reply", false, "answer in words alone, with no tools")
+	cmd.Flags().BoolVar(&a.solve, "solve", false, "search as the harness's solve section says, and retell the work on standard error")
 	cmd.Flags().StringVar(&a.cli, "cli", "", "run this coding-agent program instead of the built-in agent")
 	cmd.Flags().DurationVar(&a.limit, "time-limit", 0, "end a little before this much time has passed")
 	cmd.Flags().BoolVar(&a.unsafe, "unsafe-no-sandbox", false, "run a model's commands although this is not one of ork's boxes")
@@ -122,6 +129,10 @@ func (a *agentCall) choose(c *call) (agentWork, error) {
 			said, err := own.Reply(ctx, a.task)
 			return said, trajectory.Finished, err
 		}
+		if a.solve {
+			seed, _ := strconv.ParseUint(os.Getenv("ORK_SEED"), 10, 64) // any will do
+			return (&solve.Search{Harness: h, Dir: a.dir, Env: env, Seed: seed, Log: log, Work: own.Work}).Run(ctx, a.task)
+		}
 		return own.Work(ctx, a.task)
 	}, err
 }
@@ -132,7 +143,8 @@ func (a *agentCall) run(ctx context.Context, work agentWork) (string, error) {
 	if err != nil {
 		return "", refuse("ORK_OUTPUT must name a folder that ork can write to: %w", err)
 	}
-	log := trajectory.New(file, a.getenv("ANTHROPIC_API_KEY"), a.getenv("OPENAI_API_KEY"))
+	var written bytes.Buffer
+	log := trajectory.New(io.MultiWriter(file, &written), a.getenv("ANTHROPIC_API_KEY"), a.getenv("OPENAI_API_KEY"))
 	log.Add(trajectory.Event{Kind: trajectory.Start, Agent: cmp.Or(a.cli, "ork"), Model: a.model, Text: a.task})
 	if a.limit > 0 {
 		var cancel context.CancelFunc
@@ -152,6 +164,9 @@ func (a *agentCall) run(ctx context.Context, work agentWork) (string, error) {
 		said = unfinished(said, stop)
 	}
 	log.Add(trajectory.Event{Kind: trajectory.End, End: string(stop), Text: said})
+	if a.solve { // of all that a trial leaves, an improver is shown only this
+		fmt.Fprint(a.stderr, trajectory.Digest(written.Bytes(), plan.TailSize-500))
+	}
 	return said, errors.Join(err, log.Err(), file.Close(), os.WriteFile(filepath.Join(a.output, agent.AnswerFile), []byte(said+"\n"), 0o644))
 }
 

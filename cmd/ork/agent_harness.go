@@ -49,6 +49,13 @@ func (c *call) harnessCommand() *cobra.Command {
 			}
 			s, a := h.Search, h.Agent
 			fmt.Fprintf(c.stdout, "search: {steps: %d, drafts: %d, debug_chance: %g, debug_depth: %d, parallel: %d}\n", s.Steps, s.Drafts, s.DebugChance, s.DebugDepth, s.Parallel)
+			if s.Policy != "" {
+				fmt.Fprintf(c.stdout, "policy: %s\n", s.Policy)
+			}
+			fmt.Fprintf(c.stdout, "solve: {steps: %d, drafts: %d}\n", h.Solve.Steps, h.Solve.Drafts)
+			if h.Solve.Check != "" {
+				fmt.Fprintf(c.stdout, "check: %s\n", h.Solve.Check)
+			}
 			fmt.Fprintf(c.stdout, "agent: {turns: %d, context_tokens: %d, reply_tokens: %d, tool_time: %v, tool_bytes: %d}\n", a.Turns, a.ContextTokens, a.ReplyTokens, a.ToolTime, a.ToolBytes)
 			for _, t := range h.Tools {
 				fmt.Fprintf(c.stdout, "tool %s: %s\n", t.Name, t.Run)

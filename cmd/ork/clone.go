@@ -100,7 +100,7 @@ func (c *call) withClone(ctx context.Context, runs bool, do func(*clone) error) 
 	}
 	defer store.Close()
 	cl.Loops = bot.NewLoops(bot.Setting{
-		Repo: repo.Repo, Forge: cl.forge, Pool: cl.pool, By: by, Local: true, Harness: harness, Sources: store,
+		Repo: repo.Repo, Forge: cl.forge, Pool: cl.pool, By: by, Local: true, Harness: harness, Insists: c.harnessDir != "", Sources: store,
 		Venue:   report.Venue{Again: "run this command again", Merge: "Merge it.", Guard: "If the change is not meant as a gain, use --claim guard.", Attack: "run `ork redteam` on this change"},
 		Measure: measure.Options{Batch: 2 * time.Second, Draw: c.draw},
 	})

@@ -24,6 +24,7 @@ import (
 	"ork/checks/report"
 	"ork/recipes"
 	"ork/recipes/config"
+	"ork/recipes/tree"
 )
 
 type initFlags struct {
@@ -36,7 +37,9 @@ type initResult struct {
 	Path    string `json:"path"`
 	Written bool   `json:"written"`
 	*starter.Draft
-	Next []string `json:"next"` // commands
+	// Others are the further files, which only the recipe harness has.
+	Others []string `json:"other_paths,omitempty"`
+	Next   []string `json:"next"` // commands
 }
 
 func (c *call) initCommand() *cobra.Command {
@@ -47,7 +50,8 @@ func (c *call) initCommand() *cobra.Command {
 		Long: `Look at the files of the commit that is checked out, and write ` + config.Path + `
 with a goal for each kind of benchmark, task or skill that a recipe finds.
 
-It writes no other file, runs none of the repository's code and calls no model.
+It runs none of the repository's code and calls no model. It writes no other file,
+but that --recipe harness adds ork's default harness, for a goal to improve.
 Only on a terminal does it ask anything: whether to replace a config that is there.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return c.initialize(cmd.Context(), flags, cmd.InOrStdin()) },
@@ -84,9 +88,17 @@ func (c *call) initialize(ctx context.Context, flags initFlags, stdin io.Reader)
 		return err
 	}
 	result := initResult{Path: config.Path, Written: !flags.dryRun, Draft: draft, Next: afterInit(ctx, repo.Repo, draft)}
+	for _, f := range draft.Files {
+		if _, err := root.Lstat(f.Path); err == nil && result.Written {
+			return refuse("%s exists but is not committed, so nothing was written; commit it, or remove it", f.Path)
+		}
+		result.Others = append(result.Others, f.Path)
+	}
 	if result.Written {
-		if err := writeConfig(root, draft.Config, replace); err != nil {
-			return refuse("%s can't be written: %w", config.Path, err)
+		for _, f := range append(draft.Files, tree.Text(config.Path, []byte(draft.Config))) {
+			if err := writeNew(root, f, replace && f.Path == config.Path); err != nil {
+				return refuse("%s can't be written: %w", f.Path, err)
+			}
 		}
 	}
 	if c.json {
@@ -116,7 +128,11 @@ func draftFor(ctx context.Context, repo *git.Repo, recipe string) (*starter.Draf
 
 // afterInit lists the commands that lead to a first verdict. Each works in any folder of the clone.
 func afterInit(ctx context.Context, repo *git.Repo, draft *starter.Draft) []string {
-	commit := "git add :/" + config.Path + " && git commit -m 'Measure with ork'"
+	paths := []string{config.Path}
+	for _, f := range draft.Files {
+		paths = append(paths, path.Dir(f.Path))
+	}
+	commit := "git add :/" + strings.Join(slices.Compact(paths), " :/") + " && git commit -m 'Measure with ork'"
 	current, _ := repo.Run(ctx, git.Cmd{Args: []string{"symbolic-ref", "--quiet", "--short", "HEAD"}}) // it fails on no branch
 	switch trunk, err := local.New(repo, git.Identity{}).DefaultBranch(ctx); {
 	case err != nil:
@@ -135,29 +151,32 @@ func (r initResult) text() string {
 	indented := func(text string) string {
 		return strings.ReplaceAll("\n"+strings.ReplaceAll("\n"+text, "\n", "\n  ")[1:], "\n  \n", "\n\n")
 	}
-	shown := indented(strings.TrimSuffix(r.Config, "\n")) + "\n\n" + r.Text()
+	shown := indented(strings.TrimSuffix(r.Config, "\n")) + "\n\n"
+	if len(r.Others) > 0 {
+		shown += "With it: " + strings.Join(r.Others, ", ") + ".\n\n"
+	}
+	shown += r.Text()
 	if !r.Written {
 		return r.Path + " would be:\n" + shown + "Nothing was written.\n"
 	}
 	return "Wrote " + r.Path + ":\n" + shown + "Next:" + indented(strings.Join(r.Next, "\n")) + "\n"
 }
 
-// writeConfig never writes through a link, nor over a file that has come meanwhile.
-func writeConfig(root *os.Root, text string, replace bool) error {
-	if err := root.MkdirAll(path.Dir(config.Path), 0o777); err != nil {
+// writeNew never writes through a link, nor over a file that has come meanwhile.
+func writeNew(root *os.Root, f tree.File, replace bool) error {
+	if err := root.MkdirAll(path.Dir(f.Path), 0o777); err != nil {
 		return err
 	}
 	if replace {
-		if err := root.Remove(config.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := root.Remove(f.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
-	file, err := root.OpenFile(config.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := root.OpenFile(f.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteString(text)
-	return errors.Join(err, file.Close())
+	return errors.Join(f.Source.Copy(file, f.ID), file.Close())
 }
 
 // confirmed asks a question if a person is there to see and answer it.

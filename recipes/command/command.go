@@ -14,6 +14,9 @@ import (
 // Recipe is the command recipe.
 type Recipe struct{}
 
+// RunStep names the candidate's turn, which is a trial's first step, in its first box.
+const RunStep = run
+
 // The names of a trial's boxes and steps.
 const (
 	run    = "run"

@@ -38,15 +38,18 @@ func (c *Config) Goal(name string) (*Goal, error) {
 	return nil, &Error{File: Path, Problem: "there is no goal " + textfile.Quote(name), Fix: "the goals are " + strings.Join(names, ", ")}
 }
 
+// ProposerDir is where a repository may keep its own harness for proposers.
+const ProposerDir = ".github/ork-proposer"
+
 // Hidden reports whether candidates and proposers must not see a path: it is
-// the config itself, or part of any goal's verifier or cases.
+// the config itself, the proposer's harness, or part of any goal's verifier or cases.
 func (c *Config) Hidden(path string) bool {
 	for i := range c.Goals {
 		if c.Goals[i].hides(path) {
 			return true
 		}
 	}
-	return path == Path
+	return path == Path || strings.HasPrefix(path+"/", ProposerDir+"/")
 }
 
 // Grades reports whether a path decides verdicts: it is hidden, or some goal's

@@ -65,9 +65,10 @@ type Box struct {
 	Data  []string `json:"data,omitempty"`  // data sets, shown read-only in DataDir
 	Hosts []string `json:"hosts,omitempty"` // reached through a proxy; as ParseHost writes them
 	// Models, each PROVIDER/NAME, are reached through the gateway, which refuses
-	// further calls once they have cost USD.
+	// further calls once they have cost USD, or Tokens if that is set.
 	Models []string `json:"models,omitempty"`
 	USD    float64  `json:"usd,omitempty"`
+	Tokens int64    `json:"tokens,omitempty"`
 	// Ork shows the runner's own program as OrkPath.
 	Ork bool `json:"ork,omitempty"`
 	// Socket joins the two boxes that have the same one by a pair of SOCK_SEQPACKET

@@ -55,6 +55,8 @@ type Reading struct {
 	// Said is the end of what the candidate printed, and Why says what is wrong with
 	// it. They are kept for train cases, so Why may quote the case, but never the verifier.
 	Said, Why string
+	// Trace is an agent's own account of its work.
+	Trace string
 }
 
 // Damage is a way to make a side worse on purpose, to find out if the gate sees it.

@@ -28,6 +28,11 @@ func (u Usage) Plus(v Usage) Usage {
 	}
 }
 
+// Minus returns what u has used since it stood at v.
+func (u Usage) Minus(v Usage) Usage {
+	return u.Plus(Usage{Calls: -v.Calls, Input: -v.Input, CacheRead: -v.CacheRead, CacheWrite: -v.CacheWrite, Output: -v.Output, USD: -v.USD})
+}
+
 // Tokens counts those of every kind.
 func (u Usage) Tokens() int64 { return u.Input + u.CacheRead + u.CacheWrite + u.Output }
 

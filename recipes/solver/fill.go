@@ -44,8 +44,33 @@ func Describe() map[string]string {
 	}
 }
 
-// Fill reads the solver's keys among with, passes over any other, and completes the goal.
+// HarnessOf returns the folder of the harness that a goal's built-in agent runs on, if
+// it has one and, in a suite, every part has the same.
+func HarnessOf(goal *config.Goal) (folder string) {
+	for _, g := range goal.Graded() {
+		switch s := settingsOf(g); {
+		case s.Harness == "" || g.Run != s.program() || s.CLI != "" || folder != "" && folder != s.Harness:
+			return ""
+		default:
+			folder = s.Harness
+		}
+	}
+	return folder
+}
+
+// Fill is FillAgent for a recipe whose tasks bring their own tests.
 func Fill(form config.Form, with []config.Setting) Settings {
+	s := FillAgent(form, with)
+	for _, key := range []string{"verify", "compare"} {
+		if form.Has(key) {
+			form.Refuse(key, fmt.Sprintf("the `%s` recipe scores by each task's own tests, and takes no `%s`", form.Goal.Recipe, key), "remove it")
+		}
+	}
+	return s
+}
+
+// FillAgent reads the solver's keys among with, passes over any other, and completes the goal.
+func FillAgent(form config.Form, with []config.Setting) Settings {
 	var s Settings
 	for _, e := range with {
 		switch e.Key {
@@ -126,11 +151,6 @@ func check(form config.Form) {
 				form.Refuse(key, fmt.Sprintf("the goal %q has `%s`, but no agent to measure", form.Goal.Name, key),
 					"add `model: PROVIDER/NAME` to its `with`, or your own agent as `run`; or remove `"+key+"`, to only keep the tasks sound")
 			}
-		}
-	}
-	for _, key := range []string{"verify", "compare"} {
-		if form.Has(key) {
-			form.Refuse(key, fmt.Sprintf("the `%s` recipe scores by each task's own tests, and takes no `%s`", form.Goal.Recipe, key), "remove it")
 		}
 	}
 }

@@ -22,9 +22,9 @@ func Read(goal *config.Goal, turns ...plan.StepResult) plan.Reading {
 			return plan.Reading{Fault: plan.RunFault, Detail: "the agent " + turn.Trouble()}
 		}
 		all.Wall, all.CPU, all.Memory = all.Wall+turn.Wall, all.CPU+turn.CPU, max(all.Memory, turn.Memory)
-		all.Usage, all.Stdout = all.Usage.Plus(turn.Usage), turn.Stdout
+		all.Usage, all.Stdout, all.Stderr = all.Usage.Plus(turn.Usage), turn.Stdout, turn.Stderr
 	}
-	return plan.Reading{Values: command.Measured(goal, all), Said: all.Stdout}
+	return plan.Reading{Values: command.Measured(goal, all), Said: all.Stdout, Trace: all.Stderr}
 }
 
 // Degrade makes an agent that does nothing, and agents that waste whatever else the

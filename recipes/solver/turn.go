@@ -20,6 +20,8 @@ func (s Settings) program() string {
 	command := `"$ORK_PROGRAM" agent --time-limit "$ORK_TIME_LIMIT"`
 	if s.CLI != "" {
 		command += ` --cli "$ORK_CLI"`
+	} else {
+		command += " --solve"
 	}
 	if s.Harness != "" {
 		command += ` --harness-dir "$ORK_HARNESS"`

@@ -33,11 +33,13 @@ func (o *Outage) Error() string {
 
 // account keeps the books of one box.
 type account struct {
-	usd float64
-	job *Allowance
+	usd    float64
+	tokens int64 // or 0 for any number
+	job    *Allowance
 
 	mu      sync.Mutex
 	spent   float64
+	used    int64     // tokens
 	open    Statement // since the last was drawn
 	waiting int       // calls
 	since   time.Time // up to which their wait is in open
@@ -94,6 +96,9 @@ func (a *account) admit() *refusal {
 	case a.spent >= a.usd-rounding:
 		a.open.Capped = true
 		return refuse(http.StatusPaymentRequired, "the cap of %s on models is spent", plan.Dollars(a.usd))
+	case a.tokens > 0 && a.used >= a.tokens:
+		a.open.Capped = true
+		return refuse(http.StatusPaymentRequired, "the cap of %d tokens is spent", a.tokens)
 	case a.job.Spent():
 		a.open.Starved = true
 		return refuse(http.StatusPaymentRequired, "the job's allowance for models is spent")
@@ -104,7 +109,7 @@ func (a *account) admit() *refusal {
 func (a *account) charge(u plan.Usage) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.spent, a.open.Usage = a.spent+u.USD, a.open.Usage.Plus(u)
+	a.spent, a.used, a.open.Usage = a.spent+u.USD, a.used+u.Tokens(), a.open.Usage.Plus(u)
 	a.job.charge(u)
 }
 

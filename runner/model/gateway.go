@@ -35,7 +35,7 @@ type Gateway struct {
 // Open returns a gateway to a box's models, whose providers must be on offer.
 func (p *Providers) Open(ctx context.Context, box plan.Box, job *Allowance) *Gateway {
 	return &Gateway{
-		account:   account{usd: box.USD, job: job, failed: map[string]failed{}, unanswered: map[[sha256.Size]byte]*Outage{}},
+		account:   account{usd: box.USD, tokens: box.Tokens, job: job, failed: map[string]failed{}, unanswered: map[[sha256.Size]byte]*Outage{}},
 		providers: p, lifetime: ctx, models: box.Models, key: "ork-" + rand.Text(), slots: make(chan struct{}, mostCalls),
 	}
 }

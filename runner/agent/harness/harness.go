@@ -3,6 +3,7 @@
 package harness
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"io/fs"
@@ -13,6 +14,7 @@ import (
 
 	"ork/recipes/textfile"
 	"ork/recipes/tree"
+	"ork/runner/search"
 )
 
 //go:embed default
@@ -29,6 +31,7 @@ const (
 type Harness struct {
 	Files  tree.Tree
 	Search Search
+	Solve  Solve
 	Agent  Agent
 	Tools  []Tool
 
@@ -41,7 +44,31 @@ type Search struct {
 	DebugChance   float64
 	DebugDepth    int
 	Parallel      int // nodes at once
+	// Policy, if set, is a command that picks each move.
+	Policy string
 }
+
+// Solve is how the agent searches when it is the one under test.
+type Solve struct {
+	Steps, Drafts int
+	Check         string // the command that gives feedback on an attempt
+}
+
+// Settings are those of a search with so many steps and drafts. Either may be 0, to
+// leave it to the harness.
+func (h *Harness) Settings(steps, drafts int) search.Settings {
+	s := h.Search
+	steps = cmp.Or(steps, s.Steps)
+	// With few steps, half are left for what the drafts give.
+	drafts = cmp.Or(drafts, min(s.Drafts, (steps+1)/2))
+	if s.Policy != "" { // it is shown only nodes that have ended
+		s.Parallel = 1
+	}
+	return search.Settings{Steps: steps, Drafts: drafts, DebugChance: s.DebugChance, DebugDepth: s.DebugDepth, Parallel: s.Parallel}
+}
+
+// SolveSettings are those of the search for one task's solution.
+func (h *Harness) SolveSettings() search.Settings { return h.Settings(h.Solve.Steps, h.Solve.Drafts) }
 
 // Agent bounds one attempt of the built-in agent.
 type Agent struct {

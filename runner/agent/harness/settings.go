@@ -45,6 +45,7 @@ func (r reader) settings(h *Harness, text []byte) {
 			}
 		},
 		"search": func(f field) { r.search(f, &h.Search) },
+		"solve":  func(f field) { r.solve(f, &h.Solve) },
 		"agent":  func(f field) { r.agent(f, &h.Agent) },
 		"tools":  func(f field) { h.Tools = r.tools(f) },
 	})
@@ -56,11 +57,20 @@ func (r reader) search(f field, s *Search) {
 		"drafts":      r.count(&s.Drafts, 1, 1000),
 		"debug_depth": r.count(&s.DebugDepth, 0, 100),
 		"parallel":    r.count(&s.Parallel, 1, 64),
+		"policy":      func(f field) { s.Policy = r.text(f, `python3 "$ORK_HARNESS/policy.py"`) },
 		"debug_chance": func(f field) {
 			if s.DebugChance = number(f); s.DebugChance < 0 || s.DebugChance > 1 {
 				r.wrong(f, "a number from 0 to 1", "0.5")
 			}
 		},
+	})
+}
+
+func (r reader) solve(f field, s *Solve) {
+	r.keys(f, keys{
+		"steps":  r.count(&s.Steps, 1, 100),
+		"drafts": r.count(&s.Drafts, 1, 100),
+		"check":  func(f field) { s.Check = r.text(f, "make test") },
 	})
 }
 

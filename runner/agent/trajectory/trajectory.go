@@ -30,6 +30,7 @@ const (
 	Reply   Kind = "reply"   // Text, End, Usage
 	Call    Kind = "call"    // Tool, its Input, its output as Text, Failed
 	Restart Kind = "restart" // the conversation began again from a recap
+	Node    Kind = "node"    // an attempt of a search has ended: its move as Input, the check's output as Text, Failed
 	Program Kind = "program" // Text is one of a coding-agent program's own events
 	End     Kind = "end"     // End, the answer as Text, Omitted
 )

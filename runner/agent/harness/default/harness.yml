@@ -7,6 +7,17 @@ search:
   debug_chance: 0.5   # after those, how often to mend a broken try, and not build on the best
   debug_depth: 3      # how often in a row one try is mended
   parallel: 4         # attempts at once
+  # A command can pick each move instead. It reads the nodes so far as JSON, and prints
+  # `draft`, `debug N` or `improve N`.
+  # policy: python3 "$ORK_HARNESS/policy.py"
+
+# The same search, for when this harness is given a task to solve. It needs feedback:
+# tests that the task shows, or else `check`. That fails for a broken try, and otherwise
+# ends the search, unless its last line is `score N` for later tries to beat.
+solve:
+  steps: 3
+  drafts: 1
+  # check: sh "$ORK_HARNESS/check.sh"
 
 agent:
   turns: 40               # calls to the model in one attempt
