@@ -60,7 +60,11 @@ linters:
           files: ["**/app/**"]
           deny:
             - {pkg: ork/cmd, desc: cmd is the top layer}
-        # Inside app: improve -> review -> redteam -> measure -> ledger.
+        # Inside app: rsi -> improve -> review -> redteam -> measure -> ledger.
+        rsi:
+          files: ["**/app/**", "!**/app/bot/**", "!**/app/rsi/**"]
+          deny:
+            - {pkg: ork/app/rsi, desc: only the bot is above rsi}
         redteam:
           files: ["**/app/redteam/**", "!$test"]
           deny:
