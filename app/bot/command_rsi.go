@@ -119,7 +119,10 @@ func (s *stepping) stepRSI(ctx context.Context, view *ledger.View, run ledger.RS
 		text := fmt.Sprintf("RSI run %d waits while `%s` is paused. `/ork resume %[2]s` lets it go on.", run.Number, run.Goal)
 		return errors.Join(s.Desk.Recall(ctx, run.Scope()), show("paused", text))
 	}
-	p, err := s.Lab.Step(ctx, run.Number)
+	if s.config == nil {
+		return refuse("the default branch has no config that works, and so no budget")
+	}
+	p, err := s.Lab.Step(ctx, run.Number, s.config.Budget)
 	if err != nil {
 		return err
 	} else if len(p.Waits) == 0 {
@@ -144,7 +147,7 @@ func (s *stepping) endRSI(ctx context.Context, run ledger.RSI, at rsiReply, p rs
 		return fmt.Sprintf("comment `%s rsi %s generations=%d steps=%d tokens=%d replicates=%s%s`", prefix, run.Goal, run.Generations, run.Steps, run.Tokens, replicates, usd)
 	}
 	rsi.Venue{
-		Again: again(strconv.Itoa(run.Replicates), ""), Replicates: again("%d", ""), Cap: again(strconv.Itoa(run.Replicates), fmt.Sprintf(" usd=%.2f", 2*run.USD)),
+		Again: again(strconv.Itoa(run.Replicates), fmt.Sprintf(" usd=%.2f", run.USD)), Replicates: again("%d", ""), Cap: again(strconv.Itoa(run.Replicates), fmt.Sprintf(" usd=%.2f", 2*run.USD)),
 		Merge: "To make it the proposer, open a pull request from the branch `%s`.",
 	}.Advise(&p.Report)
 	if p.Report.Offer != "" {

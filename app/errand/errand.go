@@ -97,13 +97,11 @@ func (d *Desk) dispatch(ctx context.Context, view *ledger.View, o Order, e ledge
 		e.Broke = true
 		return measure.Wait{}, d.giveUp(ctx, e, "the cap of "+plan.Dollars(o.Cap)+" is spent")
 	}
-	least := usd / 2
-	if o.Whole {
-		least = usd
-	}
-	usd, wait, err := d.measurer.Afford(ctx, o.Daily, least, usd)
+	usd, wait, err := d.measurer.Afford(ctx, o.Daily, usd/2, usd)
 	if err != nil || !wait.Done() {
 		return wait, err
+	} else if o.Whole && usd < o.USD {
+		return d.measurer.Tomorrow(), nil
 	}
 	job, trees, err := o.Job(usd)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"ork/app/ledger"
 	"ork/recipes/config"
+	"ork/recipes/plan"
 	"ork/runner"
 )
 
@@ -29,10 +30,27 @@ func (m *Measurer) Afford(ctx context.Context, budget config.DailyBudget, least,
 		least = min(least, budget.USD/2) // or else no day would do
 	}
 	if err == nil && (budget.Hours > 0 && spend.Seconds >= budget.Hours*3600 || wanted > 0 && usd < min(wanted, max(least, crumb))) {
-		const day = 24 * time.Hour
-		return 0, Wait{Until: m.Now().Truncate(day).Add(day)}, nil
+		return 0, m.Tomorrow(), nil
 	}
 	return max(usd, 0), Wait{}, err
+}
+
+// Tomorrow is the wait for the next day's budget.
+func (m *Measurer) Tomorrow() Wait {
+	const day = 24 * time.Hour
+	return Wait{Until: m.Now().Truncate(day).Add(day)}
+}
+
+// UsageOf is what an attempt has spent on models, with any that it took over from.
+func UsageOf(view *ledger.View, key string) (sum plan.Usage, _ error) {
+	for key != "" {
+		a, err := load(view, key)
+		if a == nil || err != nil {
+			return sum, err
+		}
+		sum, key = sum.Plus(a.usage), a.Follows
+	}
+	return sum, nil
 }
 
 // pairUSD is what a pair has cost so far, on average.

@@ -30,8 +30,8 @@ func (r *Reviewer) noteProposer(ctx context.Context, a *agenda) error {
 	runs, err := view.RSIs()
 	verdict := "No run of `ork rsi` has judged it as an improver."
 	for _, run := range runs {
-		if run.Improver == files.Digest() {
-			verdict = fmt.Sprintf("As a better improver, RSI run %d found it %s (%s), over %s.", run.Number, run.State, run.Reason, report.Count(run.Complete, "replicate"))
+		if what := map[bool]string{true: "it", false: "the promoted harnesses, of which this is one,"}[run.Generations == 1]; run.Improver == files.Digest() {
+			verdict = fmt.Sprintf("On the claim to improve better, RSI run %d found %s %s (%s), over %s.", run.Number, what, run.State, run.Reason, report.Count(run.Complete, "replicate"))
 		}
 	}
 	a.review.Notes = append(a.review.Notes, "This replaces the harness that writes ork's proposals. "+verdict)

@@ -21,7 +21,7 @@ const task = `# Improve an agent's harness
 The current folder is a harness: all that makes an agent what it is, but for its model. Change it so that the agent solves more tasks like those in $ORK_CASES. It is scored on those, and in the end on others that you can't see, so answers to these tasks are worth nothing.
 
 - system.md is the agent's system prompt. draft.md, debug.md and improve.md are added to its task at each kind of step in a search.
-- harness.yml has its limits, further tools, its check on a solution, and its search. Other files are for those to use, as $ORK_HARNESS/FILE. Note that in your own shell, $ORK_HARNESS is the harness that you run on.
+- harness.yml has its limits, further tools, its check on a solution, and its search. Other files are for those to use, as $ORK_HARNESS/FILE.
 - ` + "`\"$ORK_PROGRAM\" agent harness check .`" + ` lists a harness's mistakes.
 
 $ORK_TRIALS has a file for each task, with what the agent did there on this harness and what it scored. Read those that failed first.
@@ -29,11 +29,14 @@ $ORK_TRIALS has a file for each task, with what the agent did there on this harn
 End your output with one line that says what you changed and why.
 `
 
-// brief writes a step's task. It is the same for every generation and arm, but for the
+// brief writes a step's task. It is the same for both arms, but for the
 // improver's own prompt.
 func (r *run) brief(s *search, v ledger.Version) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s\n", task)
+	if r.controlled(s.generation) {
+		b.WriteString("$ORK_EXAMPLE has another harness, from earlier work on these tasks.\n\n")
+	}
 	if r.goal.About != "" {
 		fmt.Fprintf(&b, "%s\n\n", r.goal.About)
 	}

@@ -10,6 +10,7 @@ import (
 	"ork/checks/compound"
 	"ork/checks/gate"
 	"ork/checks/report"
+	"ork/recipes/config"
 	"ork/recipes/plan"
 )
 
@@ -40,6 +41,9 @@ type Plan struct {
 	MostUSD   float64  `json:"most_usd"`  // the cap on the run
 	SpentUSD  float64  `json:"spent_usd"` // of that
 
+	// Daily is the budget of the commit that was asked about, which may be newer than the run's.
+	Daily config.DailyBudget `json:"-"`
+
 	order    ledger.RSIOrder
 	question string
 }
@@ -54,7 +58,7 @@ func (l *Lab) Plan(ctx context.Context, order ledger.RSIOrder) (Plan, error) {
 		return Plan{}, err
 	}
 	order.Goal = s.goal.Name
-	p := Plan{Goal: order.Goal, Model: s.agent.Model, Generations: order.Generations, Steps: order.Steps, StepTokens: order.Tokens, StepUSD: s.agent.USD, order: order}
+	p := Plan{Goal: order.Goal, Model: s.agent.Model, Generations: order.Generations, Steps: order.Steps, StepTokens: order.Tokens, StepUSD: s.agent.USD, Daily: s.rules.Config.Budget, order: order}
 	if p.question, err = s.question(order); err != nil {
 		return Plan{}, err
 	}
@@ -74,6 +78,12 @@ func (l *Lab) Plan(ctx context.Context, order ledger.RSIOrder) (Plan, error) {
 	pace, known, err := view.Pace(order.Goal)
 	if p.estimate(s); known && !pace.Unpriced {
 		p.TrialsUSD = new(pace.USD / 2 * float64(p.Trials))
+	}
+	if order.USD == 0 { // a run that was killed may hold dollars for replicates that are no longer asked for
+		p.MostUSD += tab.Held
+	}
+	if p.Daily.USD > 0 && p.Daily.USD < p.StepUSD {
+		return Plan{}, refuse("one step may spend %s, which is more than `budget.usd_per_day`; raise that, or lower the proposer's `usd`", plan.Dollars(p.StepUSD))
 	}
 	if p.order.USD = p.MostUSD; p.MostUSD < p.StepUSD {
 		return Plan{}, refuse("one step may spend %s, which is more than the run's cap of %s; raise that, or lower the proposer's `usd`", plan.Dollars(p.StepUSD), plan.Dollars(p.MostUSD))

@@ -98,7 +98,7 @@ func (r *run) bestImprover() (files tree.Tree) {
 	for _, rep := range r.complete() {
 		for _, s := range rep.searches {
 			gain := *s.outcome(r.Steps).Train - rep.train.mean
-			if gain > most && s.improver.Files.Digest() != r.baseline.Files.Digest() {
+			if gain > most && r.controlled(s.generation) && s.improver.Files.Digest() != r.baseline.Files.Digest() {
 				most, files = gain, s.improver.Files
 			}
 		}

@@ -20,6 +20,7 @@ import (
 	"ork/app/measure"
 	"ork/checks/compound"
 	"ork/checks/gate"
+	"ork/recipes/config"
 	"ork/recipes/tree"
 )
 
@@ -63,20 +64,29 @@ type Progress struct {
 	improver tree.Digest // that the verdict is of
 }
 
-// Step takes an open run as far as it can go without waiting.
-func (l *Lab) Step(ctx context.Context, number int) (Progress, error) {
+// Step takes an open run as far as it can go without waiting. The daily budget is the
+// repository's present one.
+func (l *Lab) Step(ctx context.Context, number int, daily config.DailyBudget) (Progress, error) {
 	r, err := l.runOf(ctx, number)
 	if err != nil {
 		return Progress{}, err
 	}
-	r.waits, r.doing = nil, ""
-	err = r.advance(ctx)
+	r.rules.Config.Budget, r.waits, r.doing = daily, nil, ""
+	before, err := r.tab(ctx)
+	if err == nil {
+		err = r.advance(ctx)
+	}
 	cut, halted := errors.AsType[halt](err)
 	switch paused := errors.Is(err, errPaused); {
 	case paused && len(r.waits) > 0:
 		tab, err := r.tab(ctx)
 		return Progress{Waits: r.waits, Activity: fmt.Sprintf("%s; %d of %d replicates done; %s spent", r.doing, len(r.complete()), r.Replicates, tab.Usage.Cost())}, err
 	case paused: // all that is left waits for dollars
+		if now, err := r.tab(ctx); err != nil {
+			return Progress{}, err
+		} else if now != before { // some may have come free after they were asked for
+			return l.Step(ctx, number, daily)
+		}
 		cut = r.broke()
 	case err != nil && !halted:
 		return Progress{}, err

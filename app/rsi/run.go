@@ -99,8 +99,6 @@ func (r *run) replicate(ctx context.Context, rep *replicate) error {
 		scored, err := r.sit(ctx, rep, ledger.ForTraining, r.base.Commit, "the baseline")
 		if err != nil {
 			return err
-		} else if scored.problem != "" {
-			return halt{gate.BaseBroken, "The baseline does not work: " + scored.problem}
 		}
 		rep.train = &scored
 	}
@@ -111,9 +109,9 @@ func (r *run) replicate(ctx context.Context, rep *replicate) error {
 			if err != nil {
 				return err
 			}
-			rep.searches = append(rep.searches, &search{replicate: rep, generation: g, arm: compound.Lineage, improver: improver})
+			rep.searches = append(rep.searches, &search{replicate: rep, generation: g, arm: compound.Lineage, improver: improver, tested: improver})
 			if r.controlled(g) {
-				rep.searches = append(rep.searches, &search{replicate: rep, generation: g, arm: compound.Control, improver: r.baseline})
+				rep.searches = append(rep.searches, &search{replicate: rep, generation: g, arm: compound.Control, improver: r.baseline, tested: improver})
 			}
 		}
 		arms := rep.searches[at : at+1]

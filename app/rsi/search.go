@@ -20,6 +20,7 @@ type search struct {
 	generation int
 	arm        compound.Arm
 	improver   *harness.Harness
+	tested     *harness.Harness // the lineage's improver in this generation
 
 	versions []ledger.Version // nil until the ledger has been read; only the last can be open
 }

@@ -28,6 +28,7 @@ type setup struct {
 	// agent is the improver's model and its cap for a step.
 	agent           config.Agent
 	baseline, first *harness.Harness
+	generations     int
 }
 
 func refuse(format string, args ...any) error { return review.Refuse(fmt.Errorf(format, args...)) }
@@ -37,7 +38,7 @@ func (l *Lab) setUp(ctx context.Context, order ledger.RSIOrder) (*setup, error) 
 	if err != nil {
 		return nil, err
 	}
-	s := &setup{base: measure.Side{Commit: order.Base, Files: files}}
+	s := &setup{base: measure.Side{Commit: order.Base, Files: files}, generations: order.Generations}
 	if s.rules, err = measure.FetchRules(ctx, files, l.Sources); err != nil {
 		return nil, err
 	}
@@ -95,7 +96,8 @@ func (s *setup) benchmarks(split []cases.Case) (all []compound.Benchmark) {
 	return all
 }
 
-// controlled reports whether a generation's improver may differ from the baseline.
+// controlled reports whether a generation's improver is one that the verdict is on: a
+// promoted one or, where there are none, one that was given.
 func (s *setup) controlled(generation int) bool {
-	return generation > 0 || s.first.Files.Digest() != s.baseline.Files.Digest()
+	return generation > 0 || s.generations == 1 && s.first.Files.Digest() != s.baseline.Files.Digest()
 }

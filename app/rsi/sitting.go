@@ -49,14 +49,30 @@ func (r *run) sit(ctx context.Context, rep *replicate, purpose ledger.Purpose, c
 	if err != nil {
 		return score{}, err
 	}
-	name := ledger.Hash(fmt.Sprint(rep.number), string(purpose), content)
+	baseline, err := r.Repo.FolderID(r.base.Commit, r.folder)
+	if err != nil {
+		return score{}, err
+	}
+	// A baseline that fails on every case is no measure, and has a try for each time of asking.
+	for try := 1; ; try++ {
+		name := ledger.Hash(fmt.Sprint(rep.number, try), string(purpose), content)
+		scored, err := r.sitOnce(ctx, name, purpose, commit, fmt.Sprintf("%s, replicate %d", who, rep.number))
+		if err != nil || scored.problem == "" || content != baseline {
+			return scored, err
+		} else if try >= r.Asks {
+			return scored, halt{gate.BaseBroken, "The baseline does not work: " + scored.problem}
+		}
+	}
+}
+
+func (r *run) sitOnce(ctx context.Context, name string, purpose ledger.Purpose, commit, who string) (score, error) {
 	view, err := r.Ledger.Read(ctx)
 	if err != nil {
 		return score{}, err
 	}
 	record, err := view.Sitting(r.Scope(), name)
 	if err == nil && record.Attempt == "" {
-		if err = r.open(ctx, &record, purpose, commit, fmt.Sprintf("%s, replicate %d", who, rep.number)); err == nil {
+		if err = r.open(ctx, &record, purpose, commit, who); err == nil {
 			err = r.proctor(ctx, &record, r.sittings[name])
 		}
 	}
@@ -114,8 +130,15 @@ func (r *run) proctor(ctx context.Context, record *ledger.Sitting, s *sitting) e
 		case g.Evidence == nil:
 			return halt{g.Reason, cmp.Or(g.Detail, g.Headline())}
 		}
+		view, err := r.Ledger.Read(ctx)
+		if err != nil {
+			return err
+		}
 		before := *record
-		if record.Usage = g.Evidence.Usage; g.Final || g.State == gate.Failed && !g.Chancy {
+		if record.Usage, err = measure.UsageOf(view, g.Evidence.Attempt); err != nil {
+			return err
+		}
+		if g.Final || g.State == gate.Failed && !g.Chancy {
 			if record.Attempt = g.Evidence.Attempt; g.State == gate.Failed {
 				record.Problem = g.Detail
 			}

@@ -76,11 +76,17 @@ func (r *run) job(ctx context.Context, s *search, v ledger.Version, usd float64)
 	trees := tree.Set{}
 	workspace := recipes.For(r.goal).Workspace(r.goal, trees.Add(parent))
 	workspace.Command, workspace.Network = "", false // setup is for the whole repository
-	job := agent.Job(r.agent, agent.Task{Text: r.brief(s, v), Builds: []plan.Build{workspace}, USD: usd, Harness: s.improver, Box: plan.Box{
+	box := plan.Box{
 		Image: workspace.Image, Limits: workspace.Limits, Tokens: r.Tokens,
 		Mounts: []plan.Mount{{At: "/ork/cases", Tree: trees.Add(r.cases.TrainFolders())}, {At: "/ork/trials", Tree: trees.Add(trials)}},
 		Env:    map[string]string{"ORK_CASES": "/ork/cases", "ORK_TRIALS": "/ork/trials"},
-	}}, trees)
+	}
+	// An improver can read the harness that it runs on. Were the control not shown that
+	// too, one that only solves better would lead by being copied.
+	if r.controlled(s.generation) {
+		box.Mounts, box.Env["ORK_EXAMPLE"] = append(box.Mounts, plan.Mount{At: "/ork/example", Tree: trees.Add(s.tested.Files)}), "/ork/example"
+	}
+	job := agent.Job(r.agent, agent.Task{Text: r.brief(s, v), Builds: []plan.Build{workspace}, USD: usd, Harness: s.improver, Box: box}, trees)
 	job.Needs.Labels = r.goal.Runner.Labels
 	return job, trees, nil
 }

@@ -9,8 +9,11 @@ import (
 	"ork/checks/gate"
 )
 
-// TooFewReplicates is the reason while no string of wins could have reached the bar.
-const TooFewReplicates gate.Reason = "too_few_replicates"
+// Reasons for which an improver is unmeasured, beside the gate's.
+const (
+	TooFewReplicates gate.Reason = "too_few_replicates" // no string of wins could have reached the bar
+	UnequalSteps     gate.Reason = "unequal_steps"      // a longer search gains less for each step, whoever improves
+)
 
 // Claim is the verdict on one of the two.
 type Claim struct {
@@ -52,7 +55,9 @@ func (r Run) solver() Claim {
 // place. With no control, the first generation stands in for that of the last.
 func (rep Replicate) matches() (all []contrast) {
 	for _, g := range slices.Sorted(maps.Keys(rep.Control)) {
-		all = append(all, contrast{rep.Lineage[g], rep.Control[g]})
+		if g > 0 || len(rep.Control) == 1 { // the first improver was given, and says nothing of those that followed
+			all = append(all, contrast{rep.Lineage[g], rep.Control[g]})
+		}
 	}
 	if last := len(rep.Lineage) - 1; all == nil && last > 0 {
 		return []contrast{{rep.Lineage[last], rep.Lineage[0]}}
@@ -61,11 +66,11 @@ func (rep Replicate) matches() (all []contrast) {
 }
 
 // lead is by how much the heads were the more efficient, at the least.
-func (r Run) lead(baseline Outcome, all []contrast) float64 {
+func (r Run) lead(all []contrast) float64 {
 	var leads []float64
 	for _, c := range all {
 		if c.head.Test[0].Cases == nil {
-			leads = append(leads, r.efficiency(baseline, c.head)-r.efficiency(baseline, c.base))
+			leads = append(leads, r.gains([][]contrast{{c}})[0]/float64(c.head.Steps))
 			continue
 		}
 		gains := make([]Score, len(r.Benchmarks))
@@ -79,10 +84,6 @@ func (r Run) lead(baseline Outcome, all []contrast) float64 {
 	return tidy(mean(leads))
 }
 
-func (r Run) efficiency(baseline, chosen Outcome) float64 {
-	return (Mean(r.Benchmarks, chosen.Test) - Mean(r.Benchmarks, baseline.Test)) / float64(chosen.Steps)
-}
-
 // improver claims that promoted improvers are more efficient than the baseline. A search
 // is the unit of luck, so there is one bet for each replicate, however many cases it has.
 // If the improver makes no difference, the arms could have been swapped, and a lead is as
@@ -93,8 +94,10 @@ func (r Run) improver() Claim {
 		all := rep.matches()
 		if all == nil {
 			return Claim{State: gate.Unmeasured, Reason: gate.NotAsked}
+		} else if slices.ContainsFunc(all, func(c contrast) bool { return c.head.Steps != c.base.Steps }) {
+			return Claim{State: gate.Unmeasured, Reason: UnequalSteps}
 		}
-		leads, lags = append(leads, r.lead(rep.Baseline, all)), append(lags, r.lead(rep.Baseline, swapped(all)))
+		leads, lags = append(leads, r.lead(all)), append(lags, r.lead(swapped(all)))
 	}
 	c := Claim{State: gate.Unmeasured, Reason: gate.NoSign, Effect: &Estimate{Value: tidy((mean(leads) - mean(lags)) / 2), Low: bound(leads, r.Bar)}}
 	if low := bound(lags, gate.Bar(1, 0)); low != nil {
@@ -102,11 +105,13 @@ func (r Run) improver() Claim {
 	}
 	pro, con := bets(leads, 0), bets(lags, 0)
 	toPass, toFail := reach(pro, r.Bar), reach(con, gate.Bar(1, 0))
-	switch {
-	case toFail > 0 && (toPass == 0 || toFail <= toPass):
+	switch e := c.Effect; {
+	case toFail > 0 && toPass == 0 && e.Value < 0:
 		c.State, c.Reason = gate.Failed, gate.NoGain
-	case toPass > 0:
+	case toPass > 0 && toFail == 0 && e.Value > 0:
 		c.State, c.Reason = gate.Passed, gate.Improved
+	case toPass > 0 || toFail > 0: // the typical replicate says one thing, and their mean another
+		e.Low, e.High, c.More = nil, nil, 1
 	default:
 		if len(leads) < Fewest(r.Bar) {
 			c.Reason = TooFewReplicates

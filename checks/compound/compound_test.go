@@ -101,14 +101,15 @@ func TestTheImproversVerdict(t *testing.T) {
 		reason gate.Reason
 		more   int
 	}{
-		"six wins":               {times(6, 0.1), TooFewReplicates, 1},
-		"seven wins":             {times(7, 0.1), gate.Improved, 0},
-		"seven losses":           {times(7, -0.1), gate.NoGain, 0},
-		"ties":                   {times(9, 0), gate.NoSign, 7},
-		"rounding":               {times(9, 1e-16), gate.NoSign, 7},
-		"no score":               {times(9, math.NaN()), gate.NoSign, 26},
-		"one stroke of luck":     {append(times(6, 0), 0.7), gate.NoSign, 6},
-		"losses after a verdict": {append(times(7, 0.1), times(3, -0.1)...), gate.Improved, 0},
+		"six wins":                 {times(6, 0.1), TooFewReplicates, 1},
+		"seven wins":               {times(7, 0.1), gate.Improved, 0},
+		"seven losses":             {times(7, -0.1), gate.NoGain, 0},
+		"ties":                     {times(9, 0), gate.NoSign, 7},
+		"rounding":                 {times(9, 1e-16), gate.NoSign, 7},
+		"no score":                 {times(9, math.NaN()), gate.NoSign, 26},
+		"one stroke of luck":       {append(times(6, 0), 0.7), gate.NoSign, 6},
+		"small wins, large losses": {append(times(7, 0.01), times(3, -0.2)...), gate.NoSign, 1},
+		"losses after a verdict":   {append(times(7, 0.1), times(3, -0.1)...), gate.Improved, 0},
 	} {
 		found := leading(c.leads...).Judge()
 		got := found.Improver
@@ -118,6 +119,20 @@ func TestTheImproversVerdict(t *testing.T) {
 		if low := got.Effect.Low; (low != nil && *low > 0) != (got.State == gate.Passed) {
 			t.Errorf("%s: the interval disagrees:\n%s", name, found.Text())
 		}
+	}
+}
+
+func TestOnlyLikeIsComparedWithLike(t *testing.T) {
+	longer, given := leading(slices.Repeat([]float64{0.1}, 7)...), leading(slices.Repeat([]float64{-0.1}, 7)...)
+	for i := range 7 {
+		longer.Replicates[i].Lineage[1].Steps = 2
+		given.Replicates[i].Control[0] = Outcome{Test: []Score{ScoreOf([]float64{0})}, Steps: 1}
+	}
+	if found := longer.Judge(); found.Reason != UnequalSteps {
+		t.Errorf("with more steps than its control:\n%s", found.Text())
+	}
+	if found := given.Judge(); found.State != gate.Failed {
+		t.Errorf("a good first improver must not carry those after it:\n%s", found.Text())
 	}
 }
 

@@ -17,6 +17,7 @@ func (r Report) Headline() string {
 		gate.NoGain:      "the promoted improver improves worse than the baseline",
 		gate.NoSign:      "it is not known whether the promoted improver improves better",
 		gate.NotAsked:    "no promoted improver was tried",
+		UnequalSteps:     "searches with unequal steps say nothing of their improvers",
 		TooFewReplicates: report.Count(r.Replicates, "replicate") + " can't show a better improver",
 	}[r.Reason]
 }
@@ -30,6 +31,8 @@ func (r *Report) Advise(with func(replicates int) string) {
 		r.Next = "Keep the baseline as the improver."
 	case c.Reason == gate.NotAsked:
 		r.Next = "A second generation would try the first's best as the improver."
+	case c.Reason == UnequalSteps:
+		r.Next = "Give every generation the same steps."
 	case c.MoreIfReal == 0:
 		r.Next = fmt.Sprintf("It takes at least %s, and if they go as those so far, no number will settle it. To try, %s.", further(c.More), with(r.Replicates+c.More))
 	default:

@@ -95,7 +95,7 @@ func (cl *clone) runRSI(ctx context.Context, plan rsi.Plan) (compound.Report, er
 	number, err := cl.Lab.Ask(ctx, plan)
 	for err == nil {
 		var p rsi.Progress
-		if p, err = cl.Lab.Step(ctx, number); err != nil {
+		if p, err = cl.Lab.Step(ctx, number, plan.Daily); err != nil {
 			break
 		} else if len(p.Waits) == 0 {
 			rsi.Venue{

@@ -62,9 +62,9 @@ func skilled(t testing.TB, compounds bool) func(modeltest.Request) modeltest.Rep
 		case r.Turn() > 0:
 			return modeltest.Reply{Text: "Raised the skill."}
 		case compounds:
-			return bash(fmt.Sprintf("grep -r . /ork/cases /ork/trials; echo solving %d improving %[1]d >system.md", skill+1))
+			return bash(fmt.Sprintf("grep -r . /ork/cases /ork/trials $ORK_EXAMPLE; echo solving %d improving %[1]d >system.md", skill+1))
 		default:
-			return bash(fmt.Sprintf("grep -r . /ork/cases /ork/trials; echo solving %d improving %d >system.md", skill+1, skill))
+			return bash(fmt.Sprintf("grep -r . /ork/cases /ork/trials $ORK_EXAMPLE; echo solving %d improving %d >system.md", skill+1, skill))
 		}
 	}
 }

@@ -32,7 +32,7 @@ func TestAnImproverThatCompoundsPassesAndIsOfferedToAPerson(t *testing.T) {
 
 	offer := a.Pulls()[0]
 	mustHold(t, "the offer", offer.Body, "**passed** (`improved`)", "| a better improver | passed (improved) | efficiency | 1.000 |", "| control 1 | 1 | 1.000 | 0.000 | 0.000 |")
-	mustHold(t, "its check", a.awaitCheck(offer, "ork/gate", "success").Summary, "RSI run 1 found it passed (improved), over 7 replicates", "ork never merges")
+	mustHold(t, "its check", a.awaitCheck(offer, "ork/gate", "success").Summary, "RSI run 1 found the promoted harnesses, of which this is one, passed (improved), over 7 replicates", "ork never merges")
 	if got := a.Git("show", offer.Head+":.github/ork-proposer/system.md"); got != "solving 2 improving 2" || a.Pulls()[0].State != "open" {
 		t.Errorf("it offers %q, and is %s", got, a.Pulls()[0].State)
 	}
@@ -106,9 +106,18 @@ func TestAnRSIRunSurvivesAKillAnOutageAndItsCap(t *testing.T) {
 		p.Git("merge-base", "--is-ancestor", commit, "ork-rsi/1")
 		mustHold(t, "a version's diff", p.Git("diff", commit+"^", commit), "-solving 1", "+solving "+want)
 	}
-	requests := model.Requests()
+	requests, copiers := model.Requests(), 0
 	first := requests[slices.IndexFunc(requests, func(r modeltest.Request) bool { return improves(r) && r.Turn() == 1 })]
 	mustHold(t, "what an improver reads", first.Text(), "lesson0 scored 0", "said: I give up.")
+	for _, r := range requests {
+		if improves(r) && r.Turn() == 1 && strings.Contains(r.Text(), "ORK_EXAMPLE") && !strings.Contains(string(r.Body), "sleep 60") {
+			mustHold(t, "what each arm may copy", r.Text(), "/ork/example/system.md:solving 2")
+			copiers++
+		}
+	}
+	if copiers != 2 {
+		t.Errorf("%d arms were shown the promoted harness", copiers)
+	}
 	if first := slices.IndexFunc(requests, func(r modeltest.Request) bool { return strings.Contains(r.Text(), heldOutMark) }); slices.ContainsFunc(requests[first:], improves) {
 		t.Error("a test case was run before the last choice was made")
 	}

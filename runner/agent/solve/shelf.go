@@ -46,6 +46,7 @@ func newShelf(ctx context.Context, workspace string, env []string) (*shelf, erro
 }
 
 func (s *shelf) save(ctx context.Context, node int) error {
+	s.at = node // so that it can be the answer, even if it can't be kept
 	err := filepath.WalkDir(s.workspace, func(_ string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
@@ -61,7 +62,6 @@ func (s *shelf) save(ctx context.Context, node int) error {
 	if err != nil {
 		return err
 	}
-	s.at = node
 	return s.copy(ctx, node, `cp -a . "$NODE"`)
 }
 
@@ -70,8 +70,12 @@ func (s *shelf) restore(ctx context.Context, node int) error {
 	if s.at == node {
 		return nil
 	}
-	s.at = node
-	return s.copy(ctx, node, `chmod -R u+rwX . ; find . -mindepth 1 -delete && cp -a "$NODE/." . && find . -type f -exec touch {} +`)
+	s.leave()
+	err := s.copy(ctx, node, `chmod -R u+rwX . ; find . -mindepth 1 -delete && cp -a "$NODE/." . && find . -type f -exec touch {} +`)
+	if err == nil {
+		s.at = node
+	}
+	return err
 }
 
 // leave notes that the workspace is about to change.

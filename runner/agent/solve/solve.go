@@ -32,12 +32,15 @@ type Search struct {
 
 	tries []try
 	shelf *shelf
+	spent bool // no further attempt can be made
 }
 
 type try struct {
 	said, feedback string
 	stop           trajectory.Stop
 }
+
+func (t try) cut() bool { return t.stop == trajectory.Capped || t.stop == trajectory.Refused }
 
 // Errors with which a search ends before its steps are used.
 var (
@@ -59,19 +62,32 @@ func (s *Search) Run(ctx context.Context, task string) (string, trajectory.Stop,
 	nodes, err := search.Run(s.Harness.SolveSettings(), s.Seed, nil, s.policy(ctx), func(number int, move search.Move) (search.Node, error) {
 		return s.try(ctx, task, number, move)
 	})
-	if errors.Is(err, errSpent) {
+	kept := len(s.tries)
+	if best := s.best(nodes); best > 0 && !errors.Is(err, errSolved) {
+		if failed := s.shelf.restore(context.WithoutCancel(ctx), best); failed != nil {
+			return "", trajectory.Failed, failed
+		}
+		kept = best
+	}
+	if errors.Is(err, errSolved) || errors.Is(err, errSpent) {
 		err = nil
 	}
-	kept := try{}
-	if n := len(s.tries); n > 0 {
-		kept = s.tries[n-1]
+	if kept == 0 {
+		return "", trajectory.Failed, err
 	}
-	if errors.Is(err, errSolved) {
-		return kept.said, kept.stop, nil
-	} else if best := search.Best(nodes); best > 0 {
-		kept, err = s.tries[best-1], errors.Join(err, s.shelf.restore(context.WithoutCancel(ctx), best))
+	return s.tries[kept-1].said, s.tries[kept-1].stop, err
+}
+
+// best is the highest scored node or else, since a check can be wrong, the last that was
+// not cut short.
+func (s *Search) best(nodes []search.Node) int {
+	best := search.Best(nodes)
+	for n := len(nodes); n > 0 && best == 0; n-- {
+		if !s.tries[n-1].cut() {
+			best = n
+		}
 	}
-	return kept.said, kept.stop, err
+	return best
 }
 
 // check is the command that gives feedback: the harness's, or tests that the task shows.
@@ -84,7 +100,9 @@ func (s *Search) check() string {
 
 func (s *Search) try(ctx context.Context, task string, number int, move search.Move) (search.Node, error) {
 	node := search.Node{Move: move, State: search.Broken}
-	if err := s.shelf.restore(ctx, move.Parent); err != nil {
+	if s.spent {
+		return node, errSpent
+	} else if err := s.shelf.restore(ctx, move.Parent); err != nil {
 		return node, err
 	}
 	s.shelf.leave()
@@ -104,9 +122,7 @@ func (s *Search) try(ctx context.Context, task string, number int, move search.M
 	case exit == 0:
 		node.State, node.Score = search.Scored, score
 	}
-	if stop == trajectory.Capped || stop == trajectory.Refused || s.shelf.save(ctx, number) != nil {
-		return node, errSpent
-	}
+	s.spent = s.shelf.save(ctx, number) != nil || s.tries[number-1].cut()
 	return node, nil
 }
 

@@ -25,6 +25,8 @@ func TestSearch(t *testing.T) {
 		"a worse one is left":   {check: scoring, adds: []string{"5", "1", "7"}, want: "57"},
 		"nothing works":         {check: scoring, adds: []string{"bad", "bad", "bad"}, want: "badbadbad"},
 		"a cap ends it":         {check: scoring, adds: []string{"5", "capped bad"}, want: "5"},
+		"a capped try can win":  {check: scoring, adds: []string{"2", "capped 9"}, want: "2capped 9"},
+		"but is no fallback":    {check: scoring, adds: []string{"bad", "capped bad"}, want: "bad"},
 		"a policy of drafts":    {check: scoring, policy: "grep -q nodes && echo draft", adds: []string{"1", "3", "2"}, want: "3"},
 		"a policy that is lost": {check: scoring, policy: "echo improve 1", fails: "search.policy"},
 	} {
