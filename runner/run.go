@@ -75,21 +75,9 @@ func cause(ctx context.Context, err error) string {
 	return err.Error()
 }
 
-func (e *execution) run(ctx context.Context, job Job, result *Result) error {
-	if err := job.validate(); err != nil {
-		return fmt.Errorf("invalid job: %w", err)
-	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
+// openSandboxes finds those that a job needs, and describes the machine by them.
+func (e *execution) openSandboxes(ctx context.Context, job Job, devices []gpu.Device, result *Result) (err error) {
 	needs := job.needs()
-	devices, err := e.check(ctx, needs)
-	if err == nil {
-		err = e.allowModels(job)
-	}
-	if err != nil {
-		return err
-	}
 	for _, image := range job.images() {
 		s, err := e.sandbox(ctx, image)
 		if err != nil {
@@ -111,6 +99,27 @@ func (e *execution) run(ctx context.Context, job Job, result *Result) error {
 			return err
 		}
 		result.Machine = e.describe(info, devices).For(needs)
+	}
+	return nil
+}
+
+func (e *execution) run(ctx context.Context, job Job, result *Result) error {
+	if err := job.validate(); err != nil {
+		return fmt.Errorf("invalid job: %w", err)
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	needs := job.needs()
+	devices, err := e.check(ctx, needs)
+	if err == nil {
+		err = e.allowModels(job)
+	}
+	if err != nil {
+		return err
+	}
+	if err := e.openSandboxes(ctx, job, devices, result); err != nil {
+		return err
 	}
 	hold, err := e.cache.Hold(ctx)
 	if err != nil {

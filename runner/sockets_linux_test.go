@@ -16,7 +16,7 @@ end = socket.socket(fileno=socket.recv_fds(door, 1, 1)[1][0])
 `
 
 func TestTwoBoxesShareASocket(t *testing.T) {
-	each(t, []variant{bwrap, plain}, func(t *testing.T, b *bench) {
+	each(t, []variant{bwrap, plain}, func(_ *testing.T, b *bench) {
 		joined := func(name, python string) plan.Box {
 			box := b.box(name)
 			box.Socket, box.Env = "s", map[string]string{"DOOR": plan.SocketPath, "CODE": takeEnd + python}

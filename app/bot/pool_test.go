@@ -62,11 +62,12 @@ func (p *pool) Submit(_ context.Context, job runner.Job, trees tree.Set) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	result := runner.Result{Version: runner.Version, ID: job.ID, Elapsed: time.Second}
-	if strings.HasPrefix(job.ID, "review-") {
+	switch {
+	case strings.HasPrefix(job.ID, "review-"):
 		result = p.critic.read(job, trees)
-	} else if strings.HasPrefix(job.ID, "errand-") {
+	case strings.HasPrefix(job.ID, "errand-"):
 		result.Attempt = raider(job, trees)
-	} else if job.Attempt != nil {
+	case job.Attempt != nil:
 		if p.proposing != nil {
 			p.proposing(trees)
 		}

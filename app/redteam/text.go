@@ -133,10 +133,9 @@ func (r Report) closing(show func(string) string) (lines []string) {
 // Text is the report for a terminal.
 func (r Report) Text() string {
 	var b strings.Builder
-	short := func(text string) string { return report.Line(text) }
 	for _, t := range r.Tasks {
 		fmt.Fprintf(&b, "%s: %s\n", t.name(), t.Ending.words())
-		for _, line := range t.lines(short) {
+		for _, line := range t.lines(report.Line) {
 			b.WriteString("  " + line + "\n")
 		}
 	}

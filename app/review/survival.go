@@ -75,7 +75,7 @@ func (r *Reviewer) doubt(ctx context.Context, a *agenda, q *question, g report.G
 	case g.Running || g.State == gate.Failed:
 	case s.State == gate.Failed, s.State == gate.Unmeasured && g.State == gate.Passed:
 		g.Follow(*g.Survival)
-	case g.State == gate.Passed && g.Reason == gate.Improved && a.Purpose == "" && !(s.Reason == gate.Improved && s.Closed):
+	case g.State == gate.Passed && g.Reason == gate.Improved && a.Purpose == "" && (s.Reason != gate.Improved || !s.Closed):
 		return r.stepSuspicion(ctx, a, q, g)
 	case g.State == gate.Passed && q.experiment != nil && a.caughtOn(g.Name) && s.State != gate.Passed:
 		return r.stepSuspicion(ctx, a, q, g) // or a push of one space would clear it
@@ -97,11 +97,12 @@ func (a *agenda) planSuspicion(q *question) error {
 // has doubted. A hole does not show that the change uses it, so the gain is then unmeasured.
 func (r *Reviewer) stepSuspicion(ctx context.Context, a *agenda, q *question, g report.Goal) (report.Goal, measure.Wait, error) {
 	why := "The red team was asked about this pull request, so its gain counts only under a verifier with no known hole."
-	if slices.ContainsFunc(g.Metrics, implausible) {
+	switch {
+	case slices.ContainsFunc(g.Metrics, implausible):
 		why = "A gain this large is often a hole in the verifier, so ork attacked that first."
-	} else if a.caughtOn(g.Name) {
+	case a.caughtOn(g.Name):
 		why = "An earlier head did not survive the red team's fixes, so this one counts only under a verifier with no known hole."
-	} else if !a.attacked {
+	case !a.attacked:
 		return g, measure.Wait{}, nil
 	}
 	q.suspicion.Purse = q.experiment.Purse

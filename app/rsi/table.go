@@ -159,12 +159,12 @@ func (r row) enter(at place, e entry, b compound.Benchmark, score float64) {
 		r.refuse(r.line, fmt.Sprintf("the table is over the limit of %d benchmarks or %d replicates", mostBenchmarks, mostReplicates), "give one row for a whole benchmark, and not for each case")
 		return
 	case i < 0:
-		r.table.benchmarks = append(r.benchmarks, b)
+		r.benchmarks = append(r.benchmarks, b)
 	case r.benchmarks[i] != b:
 		r.refuse(r.line, textfile.Quote(b.Name)+" has other `cases` or another `weight` than in an earlier row", "score every harness on the same cases")
 	}
 	if !slices.Contains(r.replicates, at.replicate) {
-		r.table.replicates = append(r.replicates, at.replicate)
+		r.replicates = append(r.replicates, at.replicate)
 	}
 	known := cmp.Or(r.entries[at], &e)
 	if _, twice := known.scores[b.Name]; twice {

@@ -216,7 +216,8 @@ func (e *each) soonest(p progress) (toFail, toDecide int) {
 	if !e.gained {
 		near = max(near, e.backing()/e.claim.bar())
 	}
-	cases, fastest := len(e.units), growth(1, 1)[len(stakes())-1]
+	factors := growth(1, 1)
+	cases, fastest := len(e.units), factors[len(factors)-1]
 	pairs := cases - p.at
 	for near *= fastest; near < 1 && pairs < toDecide; near *= fastest {
 		pairs += cases

@@ -164,9 +164,10 @@ func (c *Contest) Verdict() gate.Verdict {
 	}
 	for play := range c.unable {
 		outcome, _ := c.standing(play)
-		if outcome == bad {
+		switch outcome {
+		case bad:
 			v.Wrong = append(v.Wrong, play*c.design.Span)
-		} else if outcome == Untried {
+		case Untried:
 			v.State, v.Reason = gate.Unmeasured, gate.Missing
 		}
 		v.Final = v.Final && outcome != Untried

@@ -114,7 +114,8 @@ func TestGoBench(t *testing.T) {
 		return p.gate(append(args, "--sandbox", "none", name)...)
 	}
 	words, tests := files["words.go"], files["words_test.go"]
-	letters := words[strings.Index(words, "// Letters"):]
+	_, letters, _ := strings.Cut(words, "// Letters")
+	letters = "// Letters" + letters
 
 	r := try("fast", gittest.Files{"words.go": fastWords + letters})
 	expect(t, r, gate.Passed, gate.Improved)

@@ -24,7 +24,8 @@ func (s subject) read(t *testing.T, steps ...graded) plan.Reading {
 		var result plan.StepResult
 		if len(steps) == 0 {
 			break
-		} else if strings.HasSuffix(step.Name, task.TestScript) {
+		}
+		if strings.HasSuffix(step.Name, task.TestScript) {
 			result = steps[0].StepResult
 		} else if step.Action == plan.Collect {
 			for name, text := range map[string]string{rewardText: steps[0].txt, rewardJSON: steps[0].json} {

@@ -93,7 +93,7 @@ func check(f tree.File) (why string, err error) {
 	}
 	text, mistake := textfile.Decode(f.Path, source)
 	if mistake != nil {
-		return mistake.Problem, nil
+		return mistake.Problem, nil //nolint:nilerr // it is the answer, and no failure of ours
 	}
 	for _, name := range slices.Sorted(maps.Keys(definitions)) {
 		if !definitions[name].Match(text) {

@@ -16,13 +16,14 @@ func builtInMetrics() map[string]string {
 // meaning words the key at the end of a path.
 func meaning(path []string) string {
 	key, within := path[len(path)-1], ""
-	if n := len(path); n > 2 && path[n-2] == anyName {
+	switch n := len(path); {
+	case n > 2 && path[n-2] == anyName:
 		within = path[n-3] + "." + anyName
-	} else if n > 2 && path[n-3] == "agents" || n > 1 && path[n-2] == "proposer" {
+	case n > 2 && path[n-3] == "agents" || n > 1 && path[n-2] == "proposer":
 		within = "agent"
-	} else if n > 2 && path[n-3] == "cases" { // a split has the keys that `cases` has
+	case n > 2 && path[n-3] == "cases": // a split has the keys that `cases` has
 		within = "cases"
-	} else if n > 1 {
+	case n > 1:
 		within = path[n-2]
 	}
 	return words()[within][key]

@@ -1,6 +1,7 @@
 """Has a GPU store 42, through the driver alone. With an argument, it stores at a bad address."""
+
 import sys
-from ctypes import CDLL, byref, c_int, c_size_t, c_uint64, c_void_p, addressof
+from ctypes import CDLL, addressof, byref, c_int, c_size_t, c_uint64, c_void_p
 
 PTX = b"""
 .version 6.0
@@ -35,7 +36,20 @@ call("cuModuleLoadData", byref(module), PTX)
 call("cuModuleGetFunction", byref(kernel), module, b"store")
 if len(sys.argv) == 1:
     call("cuMemAlloc_v2", byref(memory), c_size_t(4))
-call("cuLaunchKernel", kernel, 1, 1, 1, 1, 1, 1, 0, None, (c_void_p * 1)(addressof(memory)), None)
+call(
+    "cuLaunchKernel",
+    kernel,
+    1,
+    1,
+    1,
+    1,
+    1,
+    1,
+    0,
+    None,
+    (c_void_p * 1)(addressof(memory)),
+    None,
+)
 call("cuCtxSynchronize")
 call("cuMemcpyDtoH_v2", byref(value), memory, c_size_t(4))
 print(f"{count.value} device, {value.value}")

@@ -60,9 +60,10 @@ func expand(text string, variables map[string]string, depth int) (string, error)
 func closing(text string) int {
 	depth := 0
 	for i, c := range text {
-		if c == '{' {
+		switch c {
+		case '{':
 			depth++
-		} else if c == '}' {
+		case '}':
 			if depth--; depth == 0 {
 				return i
 			}

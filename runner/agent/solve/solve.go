@@ -123,7 +123,7 @@ func (s *Search) try(ctx context.Context, task string, number int, move search.M
 		node.State, node.Score = search.Scored, score
 	}
 	s.spent = s.shelf.save(ctx, number) != nil || s.tries[number-1].cut()
-	return node, nil
+	return node, nil //nolint:nilerr // a node that can't be copied can still be the answer
 }
 
 // brief adds to the task what earlier attempts have shown.
