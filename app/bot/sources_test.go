@@ -40,9 +40,7 @@ func (w *world) gateIs(pull int, conclusion string, saying ...string) {
 	if got.Conclusion != conclusion {
 		w.t.Fatalf("the gate is %q, want %q:\n%s", got.Conclusion, conclusion, got.Summary)
 	}
-	for _, words := range saying {
-		w.holds(w.Comments(pull)[0].Body, words)
-	}
+	w.holds(got.Summary, saying...)
 }
 
 func TestCasesComeOnlyFromWhatTheOperatorGrants(t *testing.T) {

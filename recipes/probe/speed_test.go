@@ -6,7 +6,10 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"io"
+	"os"
 	"os/exec"
+	"strings"
 	"testing"
 
 	"ork/recipes/config"
@@ -25,7 +28,14 @@ import "testing"
 func BenchmarkAll(b *testing.B) { for range b.N { T{}.Pair(1); Named(1); Bare() } }`,
 	})
 	set := token.NewFileSet()
-	checker := types.Config{Importer: importer.ForCompiler(set, "gc", nil)}
+	// A test that is built with -trimpath does not know where the standard library is.
+	checker := types.Config{Importer: importer.ForCompiler(set, "gc", func(path string) (io.ReadCloser, error) {
+		file, err := exec.Command("go", "list", "-export", "-f", "{{.Export}}", path).Output()
+		if err != nil {
+			return nil, err
+		}
+		return os.Open(strings.TrimSpace(string(file)))
+	})}
 	for _, name := range []string{"hollow", "cached", "idle-when-timed"} {
 		var files []*ast.File
 		for _, f := range g.probe(name).Files {
