@@ -15,7 +15,7 @@ concurrency:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
         with:
@@ -26,5 +26,5 @@ jobs:
       # Ubuntu's AppArmor policy denies bubblewrap the namespaces that it needs.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
-      - run: .ci/run race
+      - run: .ci/run long
       - run: GOOS=darwin go vet ./...

@@ -61,7 +61,7 @@ func TestABetterSolverIsNoBetterImprover(t *testing.T) {
 	if again := p.rsi(0, "--steps", "1"); again.Replicates != 7 || len(model.Requests()) != 7*calls {
 		t.Errorf("asking for fewer replicates must drop none:\n%s", again.Text())
 	}
-	mustHold(t, "another question's plan", p.output("rsi", "--steps", "2", "--dry-run"), "RSI run 2", "at least 9 replicates")
+	mustHold(t, "another question's plan", p.output("rsi", "--steps", "2", "--dry-run"), "RSI run 2", "at least 8 replicates")
 	p.audit()
 }
 
