@@ -136,6 +136,9 @@ func (t *table) add(given cases.Row) {
 		at.arm = compound.Lineage
 	} else {
 		at.generation = int(r.number("generation", true, whole(0, mostGenerations-1), fmt.Sprint("`baseline` or a whole number from 0 to ", mostGenerations-1)))
+		if t.mistakes.Len() > before { // it may be the baseline, which has no steps
+			return
+		}
 		e.steps = int(r.number("steps", true, whole(1, 1e9), "a whole number above 0"))
 		e.usd = r.number("usd", false, func(x float64) bool { return x == 0 || x >= 1e-6 && x < 1e12 }, "the dollars that the generation's search cost")
 	}

@@ -23,6 +23,7 @@ func TestATablesMistakesAreNamed(t *testing.T) {
 		base + "0,a,,10,3\n":                  "`score` is missing",
 		base + "0,a,0.5,10,0\n":               "`steps` is",
 		base + "first,a,0.5,10,3\n":           "`generation` is",
+		header + "base,a,0.5,10,\n":           "`generation` is",
 		base + "0,a,0.5,11,3\n":               "other `cases`",
 		base + "0,b,0.5,10,3\n":               "no score on",
 		base + "0,a,1,10,3\n0,a,1,10,3\n":     "a second score",
