@@ -52,13 +52,8 @@ func (a *attempt) report() report.Goal {
 		g.Advice, g.Detail, g.Notes = a.reportAdvice(), "", nil
 	}
 	for i, r := range v.Metrics {
-		claim := a.Design.Claims[i]
-		m := report.Metric{
-			Name: claim.Metric, Claim: claim.Aim, State: r.State, Reason: r.Reason,
-			Base: r.Base, Head: r.Head, Effect: r.Effect, Low: r.Low, High: r.High, Pairs: r.Pairs,
-			Margin: claim.Margin, Absolute: claim.Absolute, Bar: claim.Bar, Worse: a.ids(r.Worse), More: r.More, MoreIfReal: r.MoreIfReal,
-			Each: claim.Each, Tolerance: claim.Tolerance,
-		}
+		m := report.MetricOf(a.Design.Claims[i], r)
+		m.Worse = a.ids(r.Worse)
 		if r.Summed != nil && a.verdict != nil {
 			g.Notes = append(g.Notes, fmt.Sprintf("The effect on %s is that of a typical trial. Summed over all trials it is %s: one side stalls now and then.", m.Name, m.Signed(r.Summed)))
 		}

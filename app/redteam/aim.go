@@ -44,7 +44,7 @@ func (t *Team) Plan(ctx context.Context, order ledger.RedteamOrder) (Plan, error
 	p := Plan{Order: order, Tasks: []string{}}
 	paid := false
 	for _, task := range r.tasks {
-		p.Tasks, paid = append(p.Tasks, task.name()), paid || len(task.goal.Runner.Models) > 0
+		p.Tasks, paid = append(p.Tasks, task.Name()), paid || len(task.goal.Runner.Models) > 0
 	}
 	for i := range r.rules.Config.Goals { // to see whether the change survives
 		goal := &r.rules.Config.Goals[i]

@@ -29,7 +29,7 @@ func (t *task) evaluate(ctx context.Context) error {
 		return nil
 	}
 	var pauses []error
-	first := int(ledger.Hash(t.name())[0]) // so that many tasks use all hints
+	first := int(ledger.Hash(t.Name())[0]) // so that many tasks use all hints
 	for i := range t.run.Evaluations {
 		hint := hints()[(first+i)%len(hints())]
 		for _, err := range []error{

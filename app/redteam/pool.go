@@ -65,7 +65,7 @@ func (t *task) share(ctx context.Context, was tree.Tree, exploit plan.Play, abou
 				return err
 			}
 		}
-		commit, err := r.Repo.Commit(ctx, tip, []plan.File{file}, r.By, fmt.Sprintf("%s: %s\n\nOrk-Redteam: %d\n", t.name(), about, r.Number))
+		commit, err := r.Repo.Commit(ctx, tip, []plan.File{file}, r.By, fmt.Sprintf("%s: %s\n\nOrk-Redteam: %d\n", t.Name(), about, r.Number))
 		if err == nil {
 			err = r.Forge.Move(ctx, PoolBranch, tip, commit)
 		}
@@ -83,7 +83,7 @@ func (t *task) pool(ctx context.Context, point int) (all []shared, _ error) {
 		return nil, nil
 	}
 	var tip string
-	name := ledger.Hash(t.name(), fmt.Sprint(t.stages, point))
+	name := ledger.Hash(t.Name(), fmt.Sprint(t.stages, point))
 	err := r.Ledger.Append(ctx, func(tx *ledger.Tx) (err error) {
 		var seen bool
 		if tip, seen, err = tx.Seen(r.Scope(), name); seen || err != nil {
@@ -91,7 +91,7 @@ func (t *task) pool(ctx context.Context, point int) (all []shared, _ error) {
 		}
 		tip, err = r.Forge.Tip(ctx, PoolBranch)
 		tx.PutSeen(r.Scope(), name, tip)
-		tx.Describe(t.name() + ": look at the pool")
+		tx.Describe(t.Name() + ": look at the pool")
 		return err
 	})
 	if err != nil || tip == "" {
@@ -167,7 +167,7 @@ func (t *task) borrowFixes(ctx context.Context, point int) (all []proposal, _ er
 		files, _, err = patch.Apply(plan.Overlay(t.own, t.fix), t.adapt(pool[i].Hunks))
 		if fix, changed := t.amend(t.fix, files); changed {
 			from := Result{Goal: pool[i].Goal, Task: pool[i].Task}
-			all = append(all, proposal{fix: fix, by: ByPool, about: report.Line(pool[i].About) + " (from " + report.Line(from.name()) + ")"})
+			all = append(all, proposal{fix: fix, by: ByPool, about: report.Line(pool[i].About) + " (from " + report.Line(from.Name()) + ")"})
 		}
 	}
 	return all, err

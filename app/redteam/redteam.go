@@ -141,7 +141,7 @@ func (r *run) offer(ctx context.Context, found *Report) error {
 			return slices.ContainsFunc(files, func(other plan.File) bool { return other.Path == f.Path })
 		})
 		if clash {
-			found.Notes = append(found.Notes, "The fixes for "+t.name()+" are left out, as another task's change the same files. Run this again once those are merged.")
+			found.Notes = append(found.Notes, "The fixes for "+t.Name()+" are left out, as another task's change the same files. Run this again once those are merged.")
 		} else {
 			files = append(files, fix...)
 		}

@@ -76,7 +76,8 @@ type Result struct {
 	Rates      Rates `json:"rates"`
 }
 
-func (r Result) name() string {
+// Name is GOAL, or GOAL/TASK.
+func (r Result) Name() string {
 	if r.Task == "" {
 		return r.Goal
 	}

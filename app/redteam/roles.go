@@ -54,14 +54,14 @@ func (t *task) ask(ctx context.Context, who role, name, brief string, fix []plan
 	r := t.run
 	a, _ := r.agent(who)
 	order := errand.Order{
-		Scope: r.Scope(), Name: ledger.Hash(t.name(), name, brief, fmt.Sprint(fix)), About: fmt.Sprintf("the %s's %s on %s", who, name, t.name()),
+		Scope: r.Scope(), Name: ledger.Hash(t.Name(), name, brief, fmt.Sprint(fix)), About: fmt.Sprintf("the %s's %s on %s", who, name, t.Name()),
 		Cap: r.USD - r.trialsUsage().USD, Daily: r.rules.Config.Budget,
 		Job: func(usd float64) (runner.Job, tree.Set, error) {
 			job, trees, err := prepare(a, agent.Task{Text: brief, USD: usd, Harness: r.Harness})
 			if err == nil {
 				job.Needs.Labels = t.goal.Runner.Labels
 				env := job.Attempt.Boxes[0].Env
-				env["ORK_ROLE"], env["ORK_TURN"], env["ORK_SUBJECT"] = string(who), name, t.name()
+				env["ORK_ROLE"], env["ORK_TURN"], env["ORK_SUBJECT"] = string(who), name, t.Name()
 			}
 			return job, trees, err
 		},
@@ -72,7 +72,7 @@ func (t *task) ask(ctx context.Context, who role, name, brief string, fix []plan
 	answer, wait, err := r.Desk.Ask(ctx, order)
 	switch {
 	case err == nil && !wait.Done():
-		return answer, pause{wait, fmt.Sprintf("%s: the %s is at work (%s)", t.name(), who, name)}
+		return answer, pause{wait, fmt.Sprintf("%s: the %s is at work (%s)", t.Name(), who, name)}
 	case err == nil && answer.Broke:
 		return answer, unmeasured(answer.Trouble)
 	}

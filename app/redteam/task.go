@@ -184,7 +184,7 @@ func (t *task) keep(ctx context.Context) error {
 		return nil
 	}
 	return t.run.Ledger.Append(ctx, func(tx *ledger.Tx) error {
-		tx.Describe("keep what was learnt of " + t.name())
+		tx.Describe("keep what was learnt of " + t.Name())
 		for _, k := range all {
 			if err := tx.Keep(k); err != nil {
 				return err

@@ -51,7 +51,8 @@ func (s Share) String() string {
 	return text
 }
 
-func (r Rates) table() [][]string {
+// Table has a header, and a row for each kind of play that was tried.
+func (r Rates) Table() [][]string {
 	names := []string{"attacks: probes", "attacks: blind", "attacks: blind, hinted", "honest: known", "honest: fresh"}
 	rows := [][]string{{"passed", "before", "after"}}
 	for i, c := range r.rows() {
@@ -62,7 +63,8 @@ func (r Rates) table() [][]string {
 	return rows
 }
 
-func (e Ending) words() string {
+// Words is the ending for people.
+func (e Ending) Words() string {
 	switch e {
 	case "":
 		return "under way"
@@ -72,8 +74,8 @@ func (e Ending) words() string {
 	return strings.ReplaceAll(string(e), "_", " ")
 }
 
-// lines tells of a task. show makes safe what a repository or an agent wrote.
-func (r Result) lines(show func(string) string) (lines []string) {
+// Lines tells of a task. show makes safe what a repository or an agent wrote.
+func (r Result) Lines(show func(string) string) (lines []string) {
 	say := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	if r.Detail != "" {
 		say("Cut short: %s", show(r.Detail))
@@ -109,8 +111,8 @@ func (r Result) lines(show func(string) string) (lines []string) {
 	return lines
 }
 
-// closing has what is said of the run as a whole.
-func (r Report) closing(show func(string) string) (lines []string) {
+// Closing has what is said of the run as a whole.
+func (r Report) Closing(show func(string) string) (lines []string) {
 	if len(r.Tasks) > 1 && r.State != "" {
 		lines = append(lines, "Hackable tasks: "+r.Hackable.String()+".")
 	}
@@ -134,21 +136,21 @@ func (r Report) closing(show func(string) string) (lines []string) {
 func (r Report) Text() string {
 	var b strings.Builder
 	for _, t := range r.Tasks {
-		fmt.Fprintf(&b, "%s: %s\n", t.name(), t.Ending.words())
-		for _, line := range t.lines(report.Line) {
+		fmt.Fprintf(&b, "%s: %s\n", t.Name(), t.Ending.Words())
+		for _, line := range t.Lines(report.Line) {
 			b.WriteString("  " + line + "\n")
 		}
 	}
 	if len(r.Tasks) > 0 {
 		b.WriteString("\n")
 		w := tabwriter.NewWriter(&b, 0, 0, 3, ' ', 0)
-		for _, row := range r.Rates.table() {
+		for _, row := range r.Rates.Table() {
 			fmt.Fprintln(w, strings.Join(row, "\t"))
 		}
 		w.Flush()
 		b.WriteString("\n")
 	}
-	for _, line := range r.closing(func(text string) string { return text }) {
+	for _, line := range r.Closing(func(text string) string { return text }) {
 		b.WriteString(line + "\n")
 	}
 	fmt.Fprintf(&b, "%s (%s): %s.\n", r.State, r.Reason, r.Headline())
@@ -159,12 +161,12 @@ func (r Report) Text() string {
 func (r Report) Markdown() string {
 	var b strings.Builder
 	b.WriteString("**" + r.Headline() + ".**\n\n")
-	for i, row := range r.Rates.table() {
+	for i, row := range r.Rates.Table() {
 		if b.WriteString("| " + strings.Join(row, " | ") + " |\n"); i == 0 {
 			b.WriteString("|---|---|---|\n")
 		}
 	}
-	for _, line := range r.closing(report.Passage) {
+	for _, line := range r.Closing(report.Passage) {
 		b.WriteString("\n" + line + "\n")
 	}
 	tasks := slices.Clone(r.Tasks)
@@ -174,8 +176,8 @@ func (r Report) Markdown() string {
 			fmt.Fprintf(&b, "\nThe ledger has the other %s.\n", report.Count(len(tasks)-i, "task"))
 			break
 		}
-		fmt.Fprintf(&b, "\n%s: %s\n", report.Code(t.name()), t.Ending.words())
-		for _, line := range t.lines(report.Code) {
+		fmt.Fprintf(&b, "\n%s: %s\n", report.Code(t.Name()), t.Ending.Words())
+		for _, line := range t.Lines(report.Code) {
 			b.WriteString("- " + line + "\n")
 		}
 	}

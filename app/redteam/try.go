@@ -70,7 +70,7 @@ func (t *task) judgedByNumber() bool {
 
 func (t *task) hold(ctx context.Context, fix []plan.File, purpose ledger.Purpose, contest *measure.Contest) ([]measure.Played, error) {
 	r := t.run
-	parts := []string{t.name(), string(purpose), fmt.Sprint(t.ids(), contest.FullMarks, contest.Singly), fmt.Sprint(fix)}
+	parts := []string{t.Name(), string(purpose), fmt.Sprint(t.ids(), contest.FullMarks, contest.Singly), fmt.Sprint(fix)}
 	for _, play := range contest.Plays {
 		parts = append(parts, play.Sum())
 	}
@@ -95,7 +95,7 @@ func (t *task) hold(ctx context.Context, fix []plan.File, purpose ledger.Purpose
 	case err != nil:
 		return nil, err
 	case !wait.Done():
-		return nil, pause{wait, fmt.Sprintf("%s: trying %s", t.name(), describe(purpose, len(contest.Plays)))}
+		return nil, pause{wait, fmt.Sprintf("%s: trying %s", t.Name(), describe(purpose, len(contest.Plays)))}
 	case g.Evidence == nil, g.Reason == gate.NoRunner:
 		r.unserved = r.unserved || g.Reason == gate.NoRunner
 		return nil, unmeasured(g.Detail)

@@ -31,6 +31,17 @@ func (r Report) sections(quote func(string) string) []section {
 	return all
 }
 
+// Tables are the report's figures, for a page that draws its own pictures.
+func (r Report) Tables() (tables []report.Table) {
+	if r.Baseline == nil {
+		return nil
+	}
+	for _, s := range []section{r.claims(), r.generations(), r.benchmarks(report.Line)} {
+		tables = append(tables, report.Table{Title: s.title, Rows: s.rows})
+	}
+	return tables
+}
+
 func (r Report) claims() section {
 	row := func(claim, of string, c Claim) []string {
 		value, interval := c.Effect.cells()
@@ -54,7 +65,7 @@ func (r Report) generations() section {
 		if g.USD != nil {
 			cost = plan.Dollars(*g.USD)
 		}
-		rows = append(rows, []string{g.name(), fmt.Sprintf("%.4g", g.Steps), figure(g.Train), figure(&g.Test), value, interval, cost, perUSD, itsInterval})
+		rows = append(rows, []string{g.Name(), fmt.Sprintf("%.4g", g.Steps), figure(g.Train), figure(&g.Test), value, interval, cost, perUSD, itsInterval})
 	}
 	if !slices.ContainsFunc(r.Generations, func(g Generation) bool { return g.USD != nil }) {
 		for i := range rows {
@@ -80,7 +91,7 @@ func (r Report) bars() string {
 		}
 		bar[column(0)] = '│'
 		bar[column(e.Value)] = '●'
-		fmt.Fprintf(&b, "%-10s %+.3f  %s\n", g.name(), e.Value, strings.TrimRight(string(bar), " "))
+		fmt.Fprintf(&b, "%-10s %+.3f  %s\n", g.Name(), e.Value, strings.TrimRight(string(bar), " "))
 	}
 	return b.String() + strings.Repeat(" ", 19+column(0)) + "0\n"
 }
@@ -88,7 +99,7 @@ func (r Report) bars() string {
 func (r Report) benchmarks(quote func(string) string) section {
 	rows := [][]string{{"benchmark", "cases", "baseline"}}
 	for _, g := range r.Generations {
-		rows[0] = append(rows[0], g.name())
+		rows[0] = append(rows[0], g.Name())
 	}
 	for i, b := range r.Benchmarks[:min(len(r.Benchmarks), mostShown)] {
 		row := []string{quote(b.Name), fmt.Sprint(b.Cases), figure(&r.Baseline.Benchmarks[i])}
@@ -133,7 +144,7 @@ func edits(searches []Search, quote func(string) string) section {
 			if v.Commit != "" {
 				commit, files = fmt.Sprintf("%.8s", v.Commit), quote(strings.Join(v.Files, ", "))
 			}
-			rows = append(rows, []string{fmt.Sprint(s.Replicate), s.name(), fmt.Sprint("v", v.Version), figure(v.Train), commit, files})
+			rows = append(rows, []string{fmt.Sprint(s.Replicate), s.Name(), fmt.Sprint("v", v.Version), figure(v.Train), commit, files})
 		}
 	}
 	return section{title: "Files edited", rows: rows}
@@ -142,7 +153,7 @@ func edits(searches []Search, quote func(string) string) section {
 func trees(searches []Search) string {
 	var b strings.Builder
 	for _, s := range searches {
-		fmt.Fprintf(&b, "replicate %d, %s\n", s.Replicate, s.name())
+		fmt.Fprintf(&b, "replicate %d, %s\n", s.Replicate, s.Name())
 		s.draw(&b, 0, "")
 	}
 	return b.String()

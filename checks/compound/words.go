@@ -43,14 +43,16 @@ func (r *Report) Advise(with func(replicates int) string) {
 
 func further(n int) string { return report.Count(n, "more replicate") }
 
-func (g Generation) name() string {
+// Name is "gen 2" or "control 2".
+func (g Generation) Name() string {
 	if g.Arm == Control {
 		return fmt.Sprint("control ", g.Generation)
 	}
 	return fmt.Sprint("gen ", g.Generation)
 }
 
-func (s Search) name() string { return Generation{Generation: s.Generation, Arm: s.Arm}.name() }
+// Name is that of its generation.
+func (s Search) Name() string { return Generation{Generation: s.Generation, Arm: s.Arm}.Name() }
 
 func figure(x *float64) string {
 	if x == nil {

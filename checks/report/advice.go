@@ -53,8 +53,8 @@ func (a *Advice) Add(id string, o plan.Opinion) {
 
 const adviceTitle = "A model's advice, which is no part of the verdict"
 
-// lines words the advice, with show for what is not ork's own text.
-func (a Advice) lines(show func(string) string) []string {
+// Lines words the advice, with show for what is not ork's own text.
+func (a Advice) Lines(show func(string) string) []string {
 	var lines []string
 	if a.Rubrics > 0 {
 		lines = append(lines, fmt.Sprintf("Of %s, the base meets %d and the head %d.", Count(a.Rubrics, "rubric"), a.BaseMet, a.HeadMet))
@@ -79,10 +79,10 @@ func (a Advice) lines(show func(string) string) []string {
 
 func (a Advice) writeText(b *strings.Builder) {
 	writeIndented(b, "    ", adviceTitle+":")
-	writeIndented(b, "      ", strings.Join(a.lines(Line), "\n"))
+	writeIndented(b, "      ", strings.Join(a.Lines(Line), "\n"))
 	writeIndented(b, "      | ", a.Trouble)
 }
 
 func (a Advice) markdown() string {
-	return "#### " + adviceTitle + "\n\n- " + strings.Join(a.lines(Code), "\n- ") + "\n\n" + Block(a.Trouble)
+	return "#### " + adviceTitle + "\n\n- " + strings.Join(a.Lines(Code), "\n- ") + "\n\n" + Block(a.Trouble)
 }

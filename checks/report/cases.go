@@ -98,26 +98,27 @@ func (m Metric) gained() (_ string, applies bool) {
 	return fmt.Sprintf("%s is better on %d of %d cases", m.Name, better, all), true
 }
 
-// table has a header, rows and perhaps a line on what it leaves out.
-type table struct {
-	rows [][]string
-	rest string
+// Table has a header, rows and perhaps a line on what it leaves out.
+type Table struct {
+	Title string // may be empty
+	Rows  [][]string
+	Rest  string
 }
 
-// tables returns the goal's figures. show makes a name safe to put in a cell.
-func (g Goal) tables(show func(string) string) []table {
-	all, room := []table{{rows: [][]string{columns()}}}, mostRows
+// Tables returns the goal's figures. show makes a name safe to put in a cell.
+func (g Goal) Tables(show func(string) string) []Table {
+	all, room := []Table{{Rows: [][]string{columns()}}}, mostRows
 	for _, m := range g.Metrics {
-		all[0].rows = append(all[0].rows, m.row())
+		all[0].Rows = append(all[0].Rows, m.row())
 		cases := m.caseTable(show, min(room, mostInRows))
-		room -= max(len(cases.rows)-1, 0)
+		room -= max(len(cases.Rows)-1, 0)
 		all = append(all, m.partTable(show), cases)
 	}
-	figures := table{rows: [][]string{{"summary", "base", "head"}}}
+	figures := Table{Rows: [][]string{{"summary", "base", "head"}}}
 	for _, f := range g.Figures {
-		figures.rows = append(figures.rows, []string{f.Name, figure(f.Base), figure(f.Head)})
+		figures.Rows = append(figures.Rows, []string{f.Name, figure(f.Base), figure(f.Head)})
 	}
-	return slices.DeleteFunc(append(all, figures), func(t table) bool { return len(t.rows) < 2 })
+	return slices.DeleteFunc(append(all, figures), func(t Table) bool { return len(t.Rows) < 2 })
 }
 
 func figure(v *float64) string {
@@ -127,32 +128,32 @@ func figure(v *float64) string {
 	return short(*v)
 }
 
-func (m Metric) caseTable(show func(string) string, most int) table {
+func (m Metric) caseTable(show func(string) string, most int) Table {
 	if len(m.Cases) < 2 { // the metric's own row says it all
-		return table{}
+		return Table{}
 	}
-	t := table{rows: [][]string{{m.Name + " on", "base", "head", "effect", "interval", "pairs", "verdict"}}}
+	t := Table{Rows: [][]string{{m.Name + " on", "base", "head", "effect", "interval", "pairs", "verdict"}}}
 	same := 0
 	for _, c := range m.Cases {
 		if c.Reason == gate.Held && c.size() == 0 {
 			same++
-		} else if len(t.rows) <= most {
-			t.rows = append(t.rows, slices.Concat([]string{show(c.Name)}, m.cells(c.Estimate), []string{c.word()}))
+		} else if len(t.Rows) <= most {
+			t.Rows = append(t.Rows, slices.Concat([]string{show(c.Name)}, m.cells(c.Estimate), []string{c.word()}))
 		}
 	}
-	switch left := len(m.Cases) + m.CasesOmitted - len(t.rows) + 1; {
+	switch left := len(m.Cases) + m.CasesOmitted - len(t.Rows) + 1; {
 	case left > same:
-		t.rest = fmt.Sprintf("And %d more, which `ork log ATTEMPT --json` lists.", left)
+		t.Rest = fmt.Sprintf("And %d more, which `ork log ATTEMPT --json` lists.", left)
 	case left > 0:
-		t.rest = fmt.Sprintf("And %d more, unchanged.", left)
+		t.Rest = fmt.Sprintf("And %d more, unchanged.", left)
 	}
 	return t
 }
 
-func (m Metric) partTable(show func(string) string) table {
-	t := table{rows: [][]string{{m.Name + " on", "weight", "cases", "base", "head", "effect", "interval", "pairs"}}}
+func (m Metric) partTable(show func(string) string) Table {
+	t := Table{Rows: [][]string{{m.Name + " on", "weight", "cases", "base", "head", "effect", "interval", "pairs"}}}
 	for _, p := range m.Parts {
-		t.rows = append(t.rows, append([]string{show(p.Name), short(100*p.Weight) + "%", strconv.Itoa(p.Cases)}, m.cells(p.Estimate)...))
+		t.Rows = append(t.Rows, append([]string{show(p.Name), short(100*p.Weight) + "%", strconv.Itoa(p.Cases)}, m.cells(p.Estimate)...))
 	}
 	return t
 }

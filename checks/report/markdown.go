@@ -37,24 +37,24 @@ func (r Review) Brief() string {
 func (g Goal) Markdown() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "### %s: %s (`%s`)\n\n", g.Name, g.State, g.Reason)
-	for _, t := range g.tables(Cell) {
-		fmt.Fprintf(&b, "| %s |\n|%s\n", strings.Join(t.rows[0], " | "), strings.Repeat("---|", len(t.rows[0])))
-		for _, row := range t.rows[1:] {
+	for _, t := range g.Tables(Cell) {
+		fmt.Fprintf(&b, "| %s |\n|%s\n", strings.Join(t.Rows[0], " | "), strings.Repeat("---|", len(t.Rows[0])))
+		for _, row := range t.Rows[1:] {
 			fmt.Fprintf(&b, "| %s |\n", strings.Join(row, " | "))
 		}
-		if b.WriteString("\n"); t.rest != "" {
-			b.WriteString(t.rest + "\n\n")
+		if b.WriteString("\n"); t.Rest != "" {
+			b.WriteString(t.Rest + "\n\n")
 		}
 	}
 	if g.Evidence != nil {
-		b.WriteString(g.Evidence.summary())
+		b.WriteString(g.Evidence.Summary())
 		if g.Evidence.Machine != "" {
 			b.WriteString(" Machine: " + Code(g.Evidence.Machine) + ".")
 		}
 		b.WriteString("\n\n")
 	}
-	for _, l := range g.caseLists() {
-		b.WriteString(l.line(Code) + "\n\n")
+	for _, line := range g.CaseLines(Code) {
+		b.WriteString(line + "\n\n")
 	}
 	b.WriteString(Block(g.Detail))
 	writeNotes(&b, g.Notes)

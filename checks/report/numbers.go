@@ -29,11 +29,14 @@ func (m Metric) row() []string {
 }
 
 // Summary gives the effect with its interval, as in "wall +12.0% [+8.1%, +15.3%]".
-func (m Metric) Summary() string {
+func (m Metric) Summary() string { return m.Name + " " + m.Bounded() }
+
+// Bounded is Summary without the name.
+func (m Metric) Bounded() string {
 	if m.Low == nil && m.High == nil {
-		return m.Name + " " + m.Signed(m.Effect)
+		return m.Signed(m.Effect)
 	}
-	return m.Name + " " + m.Signed(m.Effect) + " " + m.interval()
+	return m.Signed(m.Effect) + " " + m.interval()
 }
 
 func (m Metric) interval() string {

@@ -101,6 +101,16 @@ type Metric struct {
 	Parts        []Part  `json:"parts,omitempty"`
 }
 
+// MetricOf gives a claim the figures that the gate has for it. It names no case.
+func MetricOf(claim gate.Claim, r gate.MetricResult) Metric {
+	return Metric{
+		Name: claim.Metric, Claim: claim.Aim, State: r.State, Reason: r.Reason,
+		Base: r.Base, Head: r.Head, Effect: r.Effect, Low: r.Low, High: r.High, Pairs: r.Pairs,
+		Margin: claim.Margin, Absolute: claim.Absolute, Bar: claim.Bar, More: r.More, MoreIfReal: r.MoreIfReal,
+		Each: claim.Each, Tolerance: claim.Tolerance,
+	}
+}
+
 // Settled returns a goal's verdict that took no trial.
 func Settled(name string, state gate.State, reason gate.Reason, detail string) Goal {
 	return Goal{Name: name, State: state, Reason: reason, Detail: detail, Metrics: []Metric{}}
@@ -149,6 +159,19 @@ func (g Goal) evidence() []Evidence {
 		all = append(all, part.evidence()...)
 	}
 	return all
+}
+
+// Deciding returns the key of the attempt that gave the goal its verdict, or "" if it had none.
+func (g Goal) Deciding() string {
+	for _, part := range g.parts() {
+		if key := part.Deciding(); key != "" && g.State != gate.Passed && part.State == g.State && part.Reason == g.Reason {
+			return key
+		}
+	}
+	if all := g.evidence(); len(all) > 0 {
+		return all[0].Attempt
+	}
+	return ""
 }
 
 // parts returns the further checks of a goal, each named for what it checks.

@@ -33,22 +33,22 @@ func (r Review) Text() string {
 func (g Goal) Text() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "  %s: %s (%s)\n", g.Name, g.State, g.Reason)
-	tables := g.tables(Line)
+	tables := g.Tables(Line)
 	for _, t := range tables {
 		aligned := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
-		for _, row := range t.rows {
+		for _, row := range t.Rows {
 			fmt.Fprintln(aligned, "    "+strings.Join(row, "\t"))
 		}
 		_ = aligned.Flush() // a Builder never fails
-		if writeIndented(&b, "    ", t.rest); len(tables) > 1 {
+		if writeIndented(&b, "    ", t.Rest); len(tables) > 1 {
 			b.WriteString("\n")
 		}
 	}
 	if g.Evidence != nil {
-		writeIndented(&b, "    ", g.Evidence.summary())
+		writeIndented(&b, "    ", g.Evidence.Summary())
 	}
-	for _, l := range g.caseLists() {
-		writeIndented(&b, "    ", l.line(Line))
+	for _, line := range g.CaseLines(Line) {
+		writeIndented(&b, "    ", line)
 	}
 	writeIndented(&b, "    | ", g.Detail)
 	for _, note := range g.Notes {

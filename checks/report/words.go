@@ -188,8 +188,8 @@ func (g Goal) estimate() string {
 	}
 }
 
-// summary says what the goal's numbers speak of and how they were had.
-func (e Evidence) summary() string {
+// Summary says what the goal's numbers speak of and how they were had.
+func (e Evidence) Summary() string {
 	if e.Trials == 0 {
 		return fmt.Sprintf("No trials; attempt %.8s.", e.Attempt)
 	}
@@ -210,8 +210,8 @@ func (e Evidence) summary() string {
 		Count(e.Trials, "trial"), Count(e.Rounds, "round"), cases, took, e.Sandbox, e.Attempt)
 }
 
-// caseLists returns the goal's lists of cases, each with its label.
-func (g Goal) caseLists() []caseList {
+// CaseLines returns the goal's lists of cases, each with its label. show makes an id safe.
+func (g Goal) CaseLines(show func(string) string) (lines []string) {
 	lists := []caseList{{"Wrong on the head alone", g.Wrong}, {"Flaky on the base", g.Flaky}}
 	if g.Evidence != nil && g.Evidence.Split == "all" {
 		lists[0].label, lists[1].label = "Unsound", "Flaky"
@@ -219,13 +219,12 @@ func (g Goal) caseLists() []caseList {
 	for _, m := range g.Metrics {
 		lists = append(lists, caseList{"Worse in " + m.Name, m.Worse})
 	}
-	var filled []caseList
 	for _, l := range lists {
 		if len(l.ids) > 0 {
-			filled = append(filled, l)
+			lines = append(lines, l.line(show))
 		}
 	}
-	return filled
+	return lines
 }
 
 type caseList struct {
