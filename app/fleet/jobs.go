@@ -42,7 +42,9 @@ type Jobs struct {
 func (f *Fleet) For(repo Repo) *Jobs { return &Jobs{f, repo} }
 
 // key names a job among those of every repository.
-func (j *Jobs) key(id string) string { return fmt.Sprintf("%d/%s", j.repo.ID, id) }
+func (j *Jobs) key(id string) string { return jobKey(j.repo.ID, id) }
+
+func jobKey(repo int64, id string) string { return fmt.Sprintf("%d/%s", repo, id) }
 
 // Submit queues a job, unless one with its id is known.
 func (j *Jobs) Submit(ctx context.Context, job runner.Job, trees tree.Set) error {

@@ -109,6 +109,35 @@ func (r *Repo) ReadFile(commit, path string) ([]byte, error) {
 	return buf.Bytes(), err
 }
 
+// ErrTooLarge means that a file has more bytes than its reader wants.
+var ErrTooLarge = errors.New("the file is too large")
+
+// ReadUpTo is ReadFile for a file that anyone may have made as large as they like.
+func (r *Repo) ReadUpTo(commit, path string, most int) ([]byte, error) {
+	small := &bounded{most: most}
+	_, err := r.copyObject(small, commit+":"+path)
+	return small.data, err
+}
+
+type bounded struct {
+	data []byte
+	most int
+}
+
+func (b *bounded) Write(p []byte) (int, error) {
+	if len(b.data)+len(p) > b.most {
+		return 0, ErrTooLarge
+	}
+	b.data = append(b.data, p...)
+	return len(p), nil
+}
+
+// Has reports whether the commit with this full id is in the repository.
+func (r *Repo) Has(commit string) bool {
+	_, err := r.copyObject(io.Discard, commit+"^{commit}")
+	return err == nil
+}
+
 // FolderID names the content of a folder of a commit, or is "" if there is none.
 func (r *Repo) FolderID(commit, dir string) (string, error) {
 	id, err := r.copyObject(io.Discard, commit+":"+dir)
@@ -120,25 +149,30 @@ func (r *Repo) FolderID(commit, dir string) (string, error) {
 
 // ReadDir returns the names in a commit's folder, in git's order. A folder
 // that does not exist has none.
-func (r *Repo) ReadDir(commit, dir string) ([]string, error) {
+func (r *Repo) ReadDir(commit, dir string) (names []string, err error) {
+	err = r.EachIn(commit, dir, func(name string, _ []byte) { names = append(names, name) })
+	return names, err
+}
+
+// EachIn calls visit on what ReadDir lists, with the binary id of each one's content.
+func (r *Repo) EachIn(commit, dir string, visit func(name string, id []byte)) error {
 	var buf bytes.Buffer
 	id, err := r.copyObject(&buf, commit+":"+dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return nil
 	} else if err != nil {
-		return nil, err
+		return err
 	}
-	var names []string
 	idSize := hex.DecodedLen(len(id))
 	for rest := buf.Bytes(); len(rest) > 0; rest = rest[idSize:] {
 		var entry []byte // "MODE NAME", then a zero byte and the binary id
 		if entry, rest, _ = bytes.Cut(rest, []byte{0}); len(rest) < idSize {
-			return nil, fmt.Errorf("%s is not a folder", dir)
+			return fmt.Errorf("%s is not a folder", dir)
 		}
 		_, name, _ := strings.Cut(string(entry), " ")
-		names = append(names, name)
+		visit(name, rest[:idSize])
 	}
-	return names, nil
+	return nil
 }
 
 // Files lists all the files of a commit or a git tree.

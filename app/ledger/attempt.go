@@ -132,7 +132,7 @@ func (tx *Tx) Begin(a Attempt, caseIDs []string) {
 	store(tx, AttemptDir(a.Key)+"/attempt.json", a)
 	store(tx, AttemptDir(a.Key)+"/cases.json", caseIDs)
 	tx.Describe(fmt.Sprintf("%s %.8s: begin a %s attempt for %s", a.Goal, a.Key, a.Purpose, a.Subject))
-	tx.message += fmt.Sprintf("\nOrk-Goal: %s\nOrk-Attempt: %s\n", a.Goal, a.Key) // for Recent
+	tx.message += fmt.Sprintf("\nOrk-Goal: %s\nOrk-Attempt: %s\n", a.Goal, a.Key) // for Recent and Index
 }
 
 // Recent returns the keys of a goal's last limit attempts, newest first. An

@@ -134,8 +134,11 @@ func (v *View) Latest(goal string) (Iteration, error) {
 // PutIteration replaces an iteration's record.
 func (tx *Tx) PutIteration(it Iteration) {
 	store(tx, iterationPath(it.Goal, it.Number), it)
-	tx.Describe(fmt.Sprintf("%s: %s", it.Name(), it.Stage))
+	tx.Describe(stageSubject(it, it.Stage))
 }
+
+// stageSubject is how the Index finds when an iteration came to a stage.
+func stageSubject(it Iteration, stage Stage) string { return it.Name() + ": " + string(stage) }
 
 // merged points from the change that would undo an iteration to that iteration.
 type merged struct {

@@ -102,11 +102,15 @@ func loadHeader(view *ledger.View, key string) (*attempt, error) {
 	if len(ids) != header.Design.Cases {
 		return nil, fmt.Errorf("attempt %s lists %d cases, but its design has %d", key, len(ids), header.Design.Cases)
 	}
+	return newAttempt(header, ids), nil
+}
+
+func newAttempt(header ledger.Attempt, ids []string) *attempt {
 	a := &attempt{Attempt: header, caseIDs: ids, gate: judgeOf(header), ranOn: header.Machine, allowed: header.Budget, headFaults: map[int]string{}, imperfect: map[int]bool{}}
 	if recipes.SummarizerOf(header.Recipe) != nil {
 		a.trials = newCaseTrials(ids)
 	}
-	return a, nil
+	return a
 }
 
 func (a *attempt) apply(event ledger.Event) error {

@@ -1,0 +1,83 @@
+package measure
+
+import (
+	"ork/app/ledger"
+	"ork/checks/gate"
+	"ork/checks/report"
+)
+
+// Trace is an attempt from its first event to its last.
+type Trace struct {
+	ledger.Attempt
+	Report  report.Goal
+	CaseIDs []string
+	Events  []ledger.Event
+	// Looks are what the gate made of the evidence at the ends of some rounds, and last, of
+	// all of it. An attempt that judges no claim has none.
+	Looks []gate.Verdict
+}
+
+// Retrace reads an attempt as Read does, and takes at most so many Looks at it.
+func Retrace(view *ledger.View, key string, looks int) (Trace, error) {
+	a, err := loadHeader(view, key)
+	if a == nil {
+		return Trace{}, lostAttempt(key, err)
+	}
+	t := Trace{Attempt: a.Attempt, CaseIDs: a.caseIDs}
+	err = view.Events(key, 0, func(event ledger.Event) error {
+		t.Events = append(t.Events, event)
+		return a.apply(event)
+	})
+	if err != nil {
+		return Trace{}, err
+	}
+	t.Report = a.report()
+	if _, judged := a.gate.(*gate.Gate); !judged || len(a.Design.Claims) == 0 || a.counted == 0 {
+		return t, nil
+	}
+	last, ends := a.gate.Verdict(), t.roundEnds()
+	n := min(looks, len(ends))
+	for i := 1; i <= n; i++ {
+		v, err := t.lookAt(ends[i*len(ends)/n-1])
+		if err != nil {
+			return Trace{}, err
+		} else if v.Trials < last.Trials && i < looks {
+			t.Looks = append(t.Looks, v)
+		}
+	}
+	t.Looks = append(t.Looks, last)
+	return t, nil
+}
+
+// moment is after so many pairs of the event with this index.
+type moment struct{ event, pairs int }
+
+func (t Trace) roundEnds() (ends []moment) {
+	counted := 0
+	for i, event := range t.Events {
+		for j, p := range event.Pairs {
+			if event.Kind != ledger.Results || p.Purpose != gate.InRound || p.Void != "" {
+				continue
+			}
+			if counted++; counted%t.Design.Cases == 0 {
+				ends = append(ends, moment{i, j + 1})
+			}
+		}
+	}
+	return ends
+}
+
+// lookAt replays from the start, since a gate that has taken part of a batch may no
+// longer want the rest.
+func (t Trace) lookAt(m moment) (gate.Verdict, error) {
+	a := newAttempt(t.Attempt, t.CaseIDs)
+	for i, event := range t.Events[:m.event+1] {
+		if i == m.event {
+			event.Pairs = event.Pairs[:m.pairs]
+		}
+		if err := a.apply(event); err != nil {
+			return gate.Verdict{}, err
+		}
+	}
+	return a.gate.Verdict(), nil
+}
