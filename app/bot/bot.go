@@ -124,8 +124,9 @@ func (b *Bot) with(ctx context.Context, ref queue.Repo, do func(*repo) error) er
 	return errors.Join(err, r.rest(ctx))
 }
 
-func (b *Bot) mirrorDir(ref queue.Repo) string {
-	return filepath.Join(b.opts.Dir, fmt.Sprintf("%d.git", ref.ID))
+// MirrorDir is where a repository's commits are kept, for as long as the App is installed there.
+func (b *Bot) MirrorDir(repoID int64) string {
+	return filepath.Join(b.opts.Dir, fmt.Sprintf("%d.git", repoID))
 }
 
 func (b *Bot) casesDir(ref queue.Repo) string {
@@ -140,7 +141,7 @@ func (b *Bot) unlessGone(ctx context.Context, ref queue.Repo, err error) error {
 	}
 	b.opts.Log.Info().Str("repo", ref.Owner+"/"+ref.Name).Msg("no longer installed")
 	b.drop(ctx, ref.ID)
-	if err = errors.Join(os.RemoveAll(b.mirrorDir(ref)), os.RemoveAll(b.casesDir(ref))); b.opts.Fleet != nil {
+	if err = errors.Join(os.RemoveAll(b.MirrorDir(ref.ID)), os.RemoveAll(b.casesDir(ref))); b.opts.Fleet != nil {
 		err = errors.Join(err, b.opts.Fleet.Purge(ctx, ref.ID))
 	}
 	return err

@@ -195,7 +195,7 @@ func (r *raid) pausedGoal(view *ledger.View) (string, error) {
 func (s *stepping) showRaid(ctx context.Context, r *raid, state gate.State, title, text string) error {
 	delete(s.told, r.Scope())
 	if r.Head != "" {
-		check := forge.Check{Name: redteamCheck, State: state, Title: title, Summary: text}
+		check := forge.Check{Name: redteamCheck, State: state, Title: title, Summary: text, Redteam: r.Number}
 		if err := s.github.Report(ctx, forge.Pull{Number: r.Pull, Head: r.shown}, []forge.Check{check}, ""); err != nil {
 			return err
 		}

@@ -62,7 +62,7 @@ type repo struct {
 
 func (b *Bot) open(ctx context.Context, ref queue.Repo) (*repo, error) {
 	opts := b.opts
-	mirror, err := git.Init(ctx, b.mirrorDir(ref))
+	mirror, err := git.Init(ctx, b.MirrorDir(ref.ID))
 	if err != nil {
 		return nil, err
 	}

@@ -53,7 +53,7 @@ func (b *Bot) sweepOnce(ctx context.Context, owners []string, holds func(repoID 
 	b.mu.Unlock()
 	for _, ref := range listed {
 		if holds(ref.ID) && slices.ContainsFunc(owners, func(owner string) bool { return strings.EqualFold(owner, ref.Owner) }) {
-			refs[ref.ID] = queue.Repo(ref)
+			refs[ref.ID] = queue.Repo(ref.Ref)
 		}
 	}
 	for _, ref := range refs {

@@ -95,6 +95,9 @@ type Check struct {
 	Name           string
 	State          gate.State // empty while it is running
 	Title, Summary string     // the summary is Markdown
+	// Attempt, or else Redteam, says where in the ledger its detail is. Both may be unset.
+	Attempt string
+	Redteam int
 }
 
 // Review comments on a pull request, and neither approves nor blocks it.

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -28,19 +29,28 @@ func checks(t terms, j judgement, wait measure.Wait) []forge.Check {
 	for _, g := range j.Review.Goals {
 		switch {
 		case g.Running:
-			checks = append(checks, running(goalCheck+g.Name, wait))
+			checks = append(checks, linked(running(goalCheck+g.Name, wait), g))
 		case g.Reason != gate.Unaffected:
 			summary := g.Markdown() + "**Next:** " + g.NextStep(j.venue) + "\n"
-			checks = append(checks, forge.Check{Name: goalCheck + g.Name, State: g.State, Title: title(g.State, g.Headline()), Summary: summary})
+			checks = append(checks, linked(forge.Check{Name: goalCheck + g.Name, State: g.State, Title: title(g.State, g.Headline()), Summary: summary}, g))
 		}
 	}
-	checks = append(checks, criticsCheck(t, j), gatesCheck(t, j, wait))
+	deciding := append([]report.Goal{j.enforced.Decider()}, j.Review.Goals...)
+	checks = append(checks, linked(criticsCheck(t, j), deciding...), linked(gatesCheck(t, j, wait), deciding...))
 	for i := range checks {
 		if t.staged {
 			checks[i].Name = stagedPrefix + strings.TrimPrefix(checks[i].Name, "ork/")
 		}
 	}
 	return checks
+}
+
+// linked points a check at the attempt behind the first of these goals that has one.
+func linked(c forge.Check, goals ...report.Goal) forge.Check {
+	for _, g := range goals {
+		c.Attempt = cmp.Or(c.Attempt, g.Deciding())
+	}
+	return c
 }
 
 // comment is ork's one comment. A person's pull request that nothing was

@@ -1,4 +1,4 @@
-// Package server is the App's HTTP face: webhooks, runners, health and metrics.
+// Package server is the App's HTTP face: webhooks, runners, the dashboard, health and metrics.
 package server
 
 import (
@@ -25,6 +25,8 @@ type Options struct {
 	Registry *prometheus.Registry
 	// Runners, if set, answers the calls of runners.
 	Runners http.Handler
+	// Dashboard, if set, answers people's browsers.
+	Dashboard http.Handler
 	// Ready, if set, says what keeps this replica from taking requests.
 	Ready func(context.Context) error
 }
@@ -75,6 +77,10 @@ func New(o Options, q Queue) (http.Handler, error) {
 	mux.HandleFunc("GET /readyz", o.readiness)
 	if o.Runners != nil {
 		mux.Handle("/runner/", o.Runners)
+	}
+	if o.Dashboard != nil {
+		mux.Handle("/ui/", o.Dashboard)
+		mux.Handle("GET /{$}", o.Dashboard)
 	}
 	return mux, nil
 }

@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+
+	"ork/app/forge/github"
 )
 
 const publicAPI = "https://api.github.com"
@@ -19,11 +21,7 @@ func ParseHost(api string) (Host, error) {
 	if err != nil || !isWeb(u) || u.RawQuery != "" || u.Fragment != "" {
 		return Host{}, refuse("ORK_GITHUB_URL must be the API's root, such as %s or https://HOST/api/v3", publicAPI)
 	}
-	web, enterprise := strings.CutSuffix(api, "/api/v3")
-	if !enterprise {
-		web = strings.Replace(api, "://api.", "://", 1)
-	}
-	return Host{api, web}, nil
+	return Host{api, github.WebRoot(api)}, nil
 }
 
 func isWeb(u *url.URL) bool {

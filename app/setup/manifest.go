@@ -5,6 +5,8 @@ import (
 	"net"
 	"net/url"
 	"strings"
+
+	"ork/app/web/portal"
 )
 
 // manifest describes the App that GitHub is asked to create.
@@ -15,6 +17,7 @@ type manifest struct {
 	RedirectURL string            `json:"redirect_url"`
 	Public      bool              `json:"public"`
 	Permissions map[string]string `json:"default_permissions"`
+	Callbacks   []string          `json:"callback_urls,omitempty"` // where a sign-in to the dashboard may end
 	// With no webhook both are left out: GitHub wants a URL even for an inactive one.
 	Hook   *hook    `json:"hook_attributes,omitempty"`
 	Events []string `json:"default_events,omitempty"`
@@ -39,7 +42,19 @@ func (o Registration) manifest(redirect string) manifest {
 	if o.WebhookURL != "" {
 		m.Hook, m.Events = &hook{o.WebhookURL, true}, events()
 	}
+	if public := o.publicURL(); public != "" {
+		m.Callbacks = []string{portal.Callback(public)}
+	}
 	return m
+}
+
+// publicURL is where browsers can reach `ork serve`, if the webhook's URL shows that.
+func (o Registration) publicURL() string {
+	root, routed := strings.CutSuffix(o.WebhookURL, "/webhook")
+	if !routed || !strings.HasPrefix(root, "https://") {
+		return ""
+	}
+	return root
 }
 
 // settingsURL is where the account's Apps are listed.

@@ -45,6 +45,8 @@ type credentials struct {
 	Owner         struct{ Login string }
 	PEM           string
 	WebhookSecret string `json:"webhook_secret"`
+	ClientID      string `json:"client_id"`
+	ClientSecret  string `json:"client_secret"`
 }
 
 // Register serves a page that sends a person to GitHub with the App's manifest,
@@ -187,7 +189,7 @@ func (f *flow) trade(ctx context.Context, code string) (credentials, error) {
 }
 
 func (f *flow) save(c credentials) (Registered, error) {
-	quoted, err := f.secrets.save(f.Host, c)
+	quoted, err := f.secrets.save(f.Registration, c)
 	if err != nil {
 		return Registered{}, fmt.Errorf("the App %d exists, but saving its credentials failed (%w); make a new key and webhook secret at %s/%s",
 			c.ID, err, f.settingsURL(), c.Slug)

@@ -54,14 +54,20 @@ func create(file, content string) error {
 }
 
 // save writes both files, and reports whether a value had to be quoted.
-func (s secrets) save(host Host, c credentials) (quoted bool, err error) {
+func (s secrets) save(o Registration, c credentials) (quoted bool, err error) {
+	if o.publicURL() == "" { // a sign-in would have nowhere to end
+		c.ClientID, c.ClientSecret = "", ""
+	}
 	var env strings.Builder
 	for _, v := range []struct{ name, value string }{
 		{"ORK_APP_ID", fmt.Sprint(c.ID)},
 		{"ORK_PRIVATE_KEY_FILE", s.keyFile()},
 		{"ORK_WEBHOOK_SECRET", c.WebhookSecret},
-		{"ORK_GITHUB_URL", host.api},
+		{"ORK_GITHUB_URL", o.Host.api},
 		{"ORK_OWNERS", c.Owner.Login},
+		{"ORK_PUBLIC_URL", o.publicURL()},
+		{"ORK_CLIENT_ID", c.ClientID},
+		{"ORK_CLIENT_SECRET", c.ClientSecret},
 	} {
 		if v.value != "" {
 			fmt.Fprintf(&env, "%s=%s\n", v.name, Quote(v.value))

@@ -142,6 +142,7 @@ $ git log --graph %s
 What to try next (go install ./cmd/ork puts ork on your PATH):
 
   cd %s
+  ork ui                     # all of this in a browser, with every trial plotted
   ork log                    # every iteration and attempt
   ork audit                  # recompute each verdict from the raw trials
   ork revert wordcount/1     # undo the win with a new commit

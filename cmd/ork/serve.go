@@ -22,6 +22,7 @@ import (
 	"ork/app/queue"
 	"ork/app/review"
 	"ork/app/server"
+	"ork/app/web/portal"
 	"ork/checks/gate"
 	"ork/runner"
 	"ork/runner/agent/harness"
@@ -40,8 +41,8 @@ func (c *call) serveCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Run the GitHub App",
 		Long: `Run the GitHub App, with a runner built in. It answers POST /webhook, the calls
-of runners under /runner/, GET /healthz, GET /readyz and GET /metrics, and reads
-these variables:
+of runners under /runner/, GET /healthz, GET /readyz and GET /metrics, serves the
+dashboard under /ui/, and reads these variables:
 
   ORK_APP_ID            the App's id
   ORK_PRIVATE_KEY_FILE  the file with its private key
@@ -52,6 +53,9 @@ these variables:
   ORK_DATABASE_URL      postgres://..., which replicas can share (default: SQLite under --data)
   ORK_ONBOARDING        the most repositories to offer a first config to at once, or off (default 10)
   ORK_RUNNER_TOKEN      what runners join with; while it is changed, both, with a space between
+  ORK_PUBLIC_URL        where browsers reach this server; checks then link to the dashboard
+  ORK_CLIENT_ID         the App's client id and one of its client secrets, with which
+  ORK_CLIENT_SECRET     people sign in to the dashboard
 
 ` + modelsHelp,
 		Args: cobra.NoArgs,
@@ -206,8 +210,9 @@ func (s *service) run(ctx context.Context, listener net.Listener, registry *prom
 	var background sync.WaitGroup
 	defer background.Wait()
 	defer cancel()
+	dashboard := portal.New(portal.Options{Settings: s.portal, App: s.app, Owners: s.owners, Fleet: s.fleet, MirrorDir: s.bot.MirrorDir, Log: s.log})
 	handler, err := server.New(server.Options{
-		Secret: s.secret, Owners: s.owners, Log: s.log, Registry: registry, Runners: s.fleet.Handler(ctx), Ready: s.db.PingContext,
+		Secret: s.secret, Owners: s.owners, Log: s.log, Registry: registry, Runners: s.fleet.Handler(ctx), Dashboard: dashboard, Ready: s.db.PingContext,
 	}, s.queue)
 	if err != nil {
 		return review.Refuse(err)

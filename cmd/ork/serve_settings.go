@@ -15,6 +15,7 @@ import (
 	"ork/app/forge/github"
 	"ork/app/review"
 	"ork/app/sources"
+	"ork/app/web/portal"
 )
 
 // appSettings is the App's part of the environment.
@@ -24,6 +25,7 @@ type appSettings struct {
 	owners          []string
 	onboard         int
 	grants          sources.Grants
+	portal          portal.Settings
 }
 
 func readAppSettings() (s appSettings, err error) {
@@ -52,7 +54,10 @@ func readAppSettings() (s appSettings, err error) {
 	if s.grants, err = readGrants(); err != nil {
 		return s, err
 	}
-	if s.app, err = github.NewApp(github.Options{AppID: id, PrivateKey: key, URL: os.Getenv("ORK_GITHUB_URL")}); err != nil {
+	if s.portal, err = portal.ReadSettings(os.Getenv); err != nil {
+		return s, review.Refuse(err)
+	}
+	if s.app, err = github.NewApp(github.Options{AppID: id, PrivateKey: key, URL: os.Getenv("ORK_GITHUB_URL"), Details: s.portal.Details}); err != nil {
 		return s, review.Refuse(err)
 	}
 	return s, nil

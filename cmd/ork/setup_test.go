@@ -121,10 +121,11 @@ func TestSetupFromNothingToAnEnforcedGate(t *testing.T) {
 		Hook        struct{ URL string } `json:"hook_attributes"`
 		Permissions map[string]string    `json:"default_permissions"`
 		Events      []string             `json:"default_events"`
+		Callbacks   []string             `json:"callback_urls"`
 	}
 	if err := json.Unmarshal([]byte(manifest), &asked); err != nil || fmt.Sprint(asked) != "{false {https://ork.example.com/webhook} "+
 		"map[checks:write contents:write issues:write merge_queues:read metadata:read pull_requests:write statuses:write] "+
-		"[check_run check_suite issue_comment merge_group pull_request push repository]}" {
+		"[check_run check_suite issue_comment merge_group pull_request push repository] [https://ork.example.com/ui/-/callback]}" {
 		t.Errorf("the manifest is %s (%v)", manifest, err)
 	}
 
@@ -148,7 +149,7 @@ func TestSetupFromNothingToAnEnforcedGate(t *testing.T) {
 		t.Fatalf("ork exited with %d:\n%s", code, proc.stderr.String())
 	}
 	wantText(t, proc.stdout.String(), install, "ork serve", "ork setup --repo acme/", "docker --env-file")
-	if shown := page + proc.stdout.String() + proc.stderr.String(); strings.Contains(shown, githubtest.Secret) || strings.Contains(shown, "PRIVATE KEY") {
+	if shown := page + proc.stdout.String() + proc.stderr.String(); strings.Contains(shown, githubtest.Secret) || strings.Contains(shown, githubtest.ClientSecret) || strings.Contains(shown, "PRIVATE KEY") {
 		t.Errorf("a secret is shown:\n%s", shown)
 	}
 	for _, name := range []string{"app.pem", "ork.env"} {
@@ -158,7 +159,8 @@ func TestSetupFromNothingToAnEnforcedGate(t *testing.T) {
 	}
 
 	env := loadEnvFile(t, filepath.Join(dir, "ork.env"))
-	wantText(t, strings.Join(env, "\n")+"\n", "ORK_WEBHOOK_SECRET="+githubtest.Secret+"\n", "ORK_OWNERS=acme\n", "ORK_GITHUB_URL="+s.hub.URL+"/api/v3\n")
+	wantText(t, strings.Join(env, "\n")+"\n", "ORK_WEBHOOK_SECRET="+githubtest.Secret+"\n", "ORK_OWNERS=acme\n", "ORK_GITHUB_URL="+s.hub.URL+"/api/v3\n",
+		"ORK_PUBLIC_URL=https://ork.example.com\n", "ORK_CLIENT_ID="+githubtest.ClientID+"\n", "ORK_CLIENT_SECRET="+githubtest.ClientSecret+"\n")
 	env = append(env, s.admin...)
 	s.exits(1, env, "doctor", "--sandbox", "none")
 	wantText(t, s.exits(0, env, "setup", "--repo", "acme/widget"), "main requires ork/gate and ork/critic from the App 4242", "while ork is not running")

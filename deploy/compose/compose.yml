@@ -22,6 +22,9 @@ services:
       ORK_OWNERS: ${ORK_OWNERS:?ork setup writes it to ork.env}
       ORK_WEBHOOK_SECRET: ${ORK_WEBHOOK_SECRET:?ork setup writes it to ork.env}
       ORK_GITHUB_URL: ${ORK_GITHUB_URL:-}
+      ORK_PUBLIC_URL: ${ORK_PUBLIC_URL:-}
+      ORK_CLIENT_ID: ${ORK_CLIENT_ID:-}
+      ORK_CLIENT_SECRET: ${ORK_CLIENT_SECRET:-}
       ORK_ONBOARDING: ${ORK_ONBOARDING:-}
       ORK_CASE_SOURCES: ${ORK_CASE_SOURCES:-}
       ORK_PRIVATE_KEY_FILE: /run/secrets/app.pem
@@ -33,7 +36,7 @@ services:
     volumes: ["app:/var/lib/ork"]
     tmpfs: [/tmp]
     networks: [default, database]
-    # For a proxy that provides HTTPS, and passes on only /webhook and /runner/.
+    # For a proxy that provides HTTPS, and passes on only /webhook, /runner/ and /ui/.
     ports: ["127.0.0.1:8080:8080"]
     stop_grace_period: 45s
     depends_on:

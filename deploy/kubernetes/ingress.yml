@@ -13,6 +13,9 @@ spec:
           - path: /webhook
             pathType: Exact
             backend: {service: {name: app, port: {name: http}}}
+          - path: /ui
+            pathType: Prefix
+            backend: {service: {name: app, port: {name: http}}}
           # Only for runners outside the cluster.
           - path: /runner
             pathType: Prefix

@@ -16,6 +16,8 @@ import (
 
 	"github.com/bradleyfalzon/ghinstallation/v2"
 	gh "github.com/google/go-github/v93/github"
+
+	"ork/app/forge"
 )
 
 // Options identifies the App.
@@ -28,19 +30,22 @@ type Options struct {
 	// RetryPause comes before the first retry of a read that met a server error.
 	// The second and last retry waits four times as long.
 	RetryPause time.Duration
+	// Details, if set, gives the page behind a check of the repository owner/name, or "".
+	Details func(repo string, c forge.Check) string
 }
 
 const retryPause = 100 * time.Millisecond
 
 // App is a GitHub App. It is safe for concurrent use.
 type App struct {
-	id     int64
-	root   *url.URL   // ends in a slash
-	api    *gh.Client // acts as the App itself, not as an installation
-	bot    atomic.Pointer[string]
-	pause  time.Duration
-	limits limits
-	quotas quotas
+	id      int64
+	root    *url.URL   // ends in a slash
+	api     *gh.Client // acts as the App itself, not as an installation
+	bot     atomic.Pointer[string]
+	pause   time.Duration
+	details func(string, forge.Check) string
+	limits  limits
+	quotas  quotas
 	// workflowToken, if set, serves for every installation, and id and api are unset.
 	workflowToken string
 }
@@ -49,6 +54,13 @@ type App struct {
 type Ref struct {
 	Installation, ID int64
 	Owner, Name      string
+}
+
+// Listed is a repository as an installation lists it.
+type Listed struct {
+	Ref
+	Public bool
+	URL    string // of its page
 }
 
 // NewApp checks the options. It makes no request, so that ork can start while
@@ -65,7 +77,7 @@ func NewApp(o Options) (*App, error) {
 	if err != nil {
 		return nil, fmt.Errorf("ORK_PRIVATE_KEY_FILE must be the .pem file generated on the App's settings page: %w", err)
 	}
-	a := &App{id: o.AppID, root: root, pause: cmp.Or(o.RetryPause, retryPause)}
+	a := &App{id: o.AppID, root: root, pause: cmp.Or(o.RetryPause, retryPause), details: o.Details}
 	if a.api, err = a.client(patient{app: a, next: signer}); err != nil {
 		return nil, err
 	}
@@ -123,11 +135,11 @@ func (a *App) login(ctx context.Context) (string, error) {
 // Repositories lists the repositories of all installations that are not
 // suspended, but for archived ones. One installation's failure does not hide
 // the others: with an error, the list has what could be read.
-func (a *App) Repositories(ctx context.Context) ([]Ref, error) {
+func (a *App) Repositories(ctx context.Context) ([]Listed, error) {
 	if a.workflowToken != "" {
 		return a.repositoriesOf(ctx, 0)
 	}
-	var refs []Ref
+	var refs []Listed
 	var errs []error
 	for in, err := range a.api.Apps.ListInstallationsIter(ctx, new(fullPages())) {
 		if err != nil {
@@ -158,12 +170,12 @@ func (a *App) CountRepositories(ctx context.Context, installation int64) (int, e
 	return page.GetTotalCount(), nil
 }
 
-func (a *App) repositoriesOf(ctx context.Context, installation int64) ([]Ref, error) {
+func (a *App) repositoriesOf(ctx context.Context, installation int64) ([]Listed, error) {
 	api, err := a.clientOf(installation)
 	if err != nil {
 		return nil, err
 	}
-	var refs []Ref
+	var refs []Listed
 	for r, err := range api.Apps.ListReposIter(ctx, new(fullPages())) {
 		if err != nil {
 			return refs, err
@@ -171,7 +183,8 @@ func (a *App) repositoriesOf(ctx context.Context, installation int64) ([]Ref, er
 		if r.GetArchived() {
 			continue
 		}
-		refs = append(refs, Ref{Installation: installation, ID: r.GetID(), Owner: r.GetOwner().GetLogin(), Name: r.GetName()})
+		// An enterprise's internal repositories are private too.
+		refs = append(refs, Listed{Ref{installation, r.GetID(), r.GetOwner().GetLogin(), r.GetName()}, r.Private != nil && !*r.Private, r.GetHTMLURL()})
 	}
 	return refs, nil
 }

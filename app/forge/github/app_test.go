@@ -40,9 +40,11 @@ func TestNewApp(t *testing.T) {
 func TestRepositories(t *testing.T) {
 	hub := githubtest.New(t)
 	hub.SetPageSize(1)
-	var want []github.Ref
+	var want []github.Listed
 	for _, name := range []string{"acme/a", "acme/b", "other/c"} {
-		want = append(want, refOf(hub.CreateRepo(name, nil)))
+		r := hub.CreateRepo(name, nil)
+		r.Configure(githubtest.Settings{Public: r.Name == "b"})
+		want = append(want, github.Listed{Ref: refOf(r), Public: r.Name == "b", URL: hub.URL + "/" + name})
 	}
 	app := newApp(t, hub, hub.URL)
 	got, err := app.Repositories(t.Context())

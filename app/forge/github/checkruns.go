@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -23,7 +24,7 @@ func (r checkRuns) read(ctx context.Context, h home, head string) (map[string]ru
 			return nil, err
 		}
 		if c.GetApp().GetID() == r.app.id && c.GetID() > runs[c.GetName()].id {
-			runs[c.GetName()] = newRun(c.GetID(), content{c.GetConclusion(), c.GetOutput().GetTitle(), c.GetOutput().GetSummary()})
+			runs[c.GetName()] = newRun(c.GetID(), content{conclusion: c.GetConclusion(), title: c.GetOutput().GetTitle(), summary: c.GetOutput().GetSummary()})
 		}
 	}
 	return runs, nil
@@ -38,12 +39,14 @@ func (r checkRuns) post(ctx context.Context, h home, p forge.Pull, name string, 
 	var posted *gh.CheckRun
 	var err error
 	if id != 0 {
-		posted, _, err = r.api.Checks.UpdateCheckRun(ctx, h.owner, h.name, id, gh.UpdateCheckRunOptions{
-			Name: name, Status: &state, Conclusion: conclusion, Output: output,
-		})
+		update := gh.UpdateCheckRunOptions{Name: name, Status: &state, Conclusion: conclusion, Output: output}
+		if c.details != "" {
+			update.DetailsURL = &c.details
+		}
+		posted, _, err = r.api.Checks.UpdateCheckRun(ctx, h.owner, h.name, id, update)
 	} else {
 		posted, _, err = r.api.Checks.CreateCheckRun(ctx, h.owner, h.name, gh.CreateCheckRunOptions{
-			Name: name, HeadSHA: p.Head, Status: &state, Conclusion: conclusion, Output: output, DetailsURL: new(detailsURL(h, p)),
+			Name: name, HeadSHA: p.Head, Status: &state, Conclusion: conclusion, Output: output, DetailsURL: new(cmp.Or(c.details, detailsURL(h, p))),
 		})
 	}
 	if err != nil {

@@ -76,6 +76,7 @@ func newRun(id int64, c content) run { return run{id, c, c.digest()} }
 type content struct {
 	conclusion     string // empty until it is completed
 	title, summary string
+	details        string // its page on the dashboard, if it has one; no part of what it says
 }
 
 func (c content) digest() digest { return digestOf(c.conclusion, c.title, c.summary) }
@@ -89,6 +90,10 @@ func (r *Repo) Report(ctx context.Context, p forge.Pull, checks []forge.Check, c
 	defer r.postMu.Unlock()
 	for _, c := range checks {
 		want, err := contentOf(c)
+		if err == nil && r.app.details != nil {
+			h, _ := r.locate(ctx) // the last known name will do
+			want.details = r.app.details(h.owner+"/"+h.name, c)
+		}
 		if err == nil {
 			err = r.postCheck(ctx, p, cut(c.Name, maxTitle), want)
 		}
@@ -119,7 +124,7 @@ func (r *Repo) Abandon(ctx context.Context, head, why string) error {
 		if b.runs[name].conclusion != "" {
 			continue
 		}
-		if err := r.postCheck(ctx, forge.Pull{Head: head}, name, content{"cancelled", cut(why, maxTitle), why}); err != nil {
+		if err := r.postCheck(ctx, forge.Pull{Head: head}, name, content{conclusion: "cancelled", title: cut(why, maxTitle), summary: why}); err != nil {
 			return fmt.Errorf("cancelling %s on %.12s: %w", name, head, err)
 		}
 	}

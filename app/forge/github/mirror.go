@@ -49,10 +49,7 @@ func (r *Repo) fetch(ctx context.Context, commits map[string]string) error {
 	case local:
 		_, err = r.mirror.Run(ctx, git.Cmd{Args: []string{"update-ref", "--stdin"}, Stdin: strings.NewReader(updates.String())})
 	default:
-		_, err = r.remote(ctx, remoteCmd{
-			args:  []string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-maintenance", "--stdin", remoteName},
-			stdin: refspecs.String(),
-		})
+		err = r.fetchRefspecs(ctx, refspecs.String())
 	}
 	if err != nil {
 		r.held = nil // some refs may have moved
@@ -62,6 +59,14 @@ func (r *Repo) fetch(ctx context.Context, commits map[string]string) error {
 		r.held[ref] = strings.Clone(commit) // not a slice of a whole listing
 	}
 	return nil
+}
+
+func (r *Repo) fetchRefspecs(ctx context.Context, lines string) error {
+	_, err := r.remote(ctx, remoteCmd{
+		args:  []string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-maintenance", "--stdin", remoteName},
+		stdin: lines,
+	})
+	return err
 }
 
 func (r *Repo) readHeld(ctx context.Context) error {

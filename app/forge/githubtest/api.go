@@ -80,12 +80,15 @@ func (s *Server) route() *http.ServeMux {
 		"POST " + repo + "/issues/comments/{id}/reactions": s.needs(s.inRepo((*Repo).createReaction), "issues", "pull_requests"),
 	}
 	maps.Copy(routes, s.protectionRoutes())
+	maps.Copy(routes, s.signedInRoutes())
 	for pattern, h := range routes {
 		mux.Handle(pattern, s.endpoint(h))
 		mux.Handle(strings.Replace(pattern, " /", " /api/v3/", 1), s.endpoint(h))
 	}
 	mux.Handle("POST /graphql", s.endpoint(s.asInstallation(s.graphQL)))
 	mux.Handle("POST /api/graphql", s.endpoint(s.asInstallation(s.graphQL)))
+	mux.HandleFunc("GET /login/oauth/authorize", s.authorize)
+	mux.HandleFunc("POST /login/oauth/access_token", s.tradeCode)
 	mux.Handle("/", s.endpoint(func(*call) reply { return notFound() }))
 	return mux
 }

@@ -76,7 +76,7 @@ func (s *Server) conforming(next http.HandlerFunc) http.HandlerFunc {
 }
 
 func isREST(path string) bool {
-	return !isGit(path) && strings.TrimPrefix(path, "/api") != "/graphql"
+	return !isGit(path) && strings.TrimPrefix(path, "/api") != "/graphql" && !strings.HasPrefix(path, "/login/")
 }
 
 // tap keeps a copy of a reply.

@@ -93,7 +93,7 @@ func (s *Server) convertManifest(c *call) reply {
 	}
 	delete(s.registry.codes, c.PathValue("code"))
 	o := s.appJSON(AppID).with(object{
-		"owner": s.userJSON(app.owner), "pem": string(s.PrivateKey), "webhook_secret": nil, "client_id": "Iv1.0", "client_secret": rand.Text(),
+		"owner": s.userJSON(app.owner), "pem": string(s.PrivateKey), "webhook_secret": nil, "client_id": ClientID, "client_secret": ClientSecret,
 	})
 	if app.webhook {
 		o["webhook_secret"] = Secret

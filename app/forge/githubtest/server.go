@@ -61,6 +61,7 @@ type Server struct {
 	tokens        map[string]*token
 	permissions   map[string]string // the App's
 	registry      registry
+	signIns       signIns
 	pageSize      int
 	traffic       traffic
 	outbox        outbox

@@ -13,6 +13,7 @@ type Settings struct {
 	NoIssues        bool
 	NoWorkflowPulls bool // a workflow's token may not open pull requests
 	Archived        bool
+	Public          bool // only its description changes: tokens reach it as before
 }
 
 // Configure replaces the repository's settings.

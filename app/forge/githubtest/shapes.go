@@ -83,14 +83,14 @@ func appEvents() []string {
 }
 
 func (r *Repo) briefJSON() object {
-	return object{"id": r.ID, "node_id": fmt.Sprint("R_", r.ID), "name": r.Name, "full_name": r.fullName(), "private": true}
+	return object{"id": r.ID, "node_id": fmt.Sprint("R_", r.ID), "name": r.Name, "full_name": r.fullName(), "private": !r.settings.Public}
 }
 
 func (r *Repo) repoJSON() object {
 	url := r.apiURL()
 	return r.briefJSON().with(object{
 		"owner": r.s.userJSON(r.Owner), "fork": r.parent != nil, "default_branch": Main, "archived": r.settings.Archived, "disabled": false,
-		"visibility": "private", "description": nil, "homepage": nil, "language": nil, "license": nil, "topics": []string{},
+		"visibility": map[bool]string{false: "private", true: "public"}[r.settings.Public], "description": nil, "homepage": nil, "language": nil, "license": nil, "topics": []string{},
 		"created_at": stamp(r.created), "updated_at": stamp(r.created), "pushed_at": stamp(r.pushed),
 		"has_issues": !r.settings.NoIssues, "has_projects": false, "has_wiki": false, "has_pages": false, "has_downloads": false, "has_discussions": false,
 		"size": 0, "forks": 0, "forks_count": 0, "network_count": 0, "open_issues": 0, "open_issues_count": 0,
