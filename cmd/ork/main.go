@@ -64,6 +64,8 @@ func (c *call) run(ctx context.Context, args []string) int {
 	root.AddCommand(c.demoCommand(), c.gateCommand(), c.improveCommand(), c.logCommand(), c.auditCommand(), c.calibrateCommand(), c.redteamCommand(), c.rsiCommand(), c.revertCommand(), c.serveCommand(), c.actionCommand())
 	root.AddCommand(c.runnerCommand(), c.runnersCommand(), c.initCommand(), c.schemaCommand(), c.setupCommand(), c.doctorCommand())
 	root.AddCommand(c.uiCommand(), c.reportCommand(), c.casesCommand(), c.skillsCommand(), c.agentCommand())
+	c.addVersion(root)
+	c.addCompletions(root)
 	root.SetArgs(args)
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)
