@@ -26,7 +26,7 @@ func tool(t *testing.T, variable, name string) string {
 
 func TestWorkflowsPassActionlint(t *testing.T) {
 	t.Parallel()
-	lint := exec.Command(tool(t, "ORK_TEST_ACTIONLINT", "actionlint"), shippedWorkflow, runnerWorkflow, "../../.github/workflows/ci.yml")
+	lint := exec.Command(tool(t, "ORK_TEST_ACTIONLINT", "actionlint"), shippedWorkflow, runnerWorkflow, "../../.github/workflows/ci.yml", "../../.github/workflows/release.yml")
 	if out, err := lint.CombinedOutput(); err != nil {
 		t.Errorf("actionlint: %v\n%s", err, out)
 	}
