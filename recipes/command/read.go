@@ -11,6 +11,7 @@ import (
 	"ork/recipes/cases"
 	"ork/recipes/config"
 	"ork/recipes/plan"
+	"ork/recipes/textfile"
 )
 
 // Read turns a trial's outcome into numbers.
@@ -106,13 +107,17 @@ func lastLine(tail string) (map[string]float64, error) {
 		return nil, fmt.Errorf("printed a last line of more than %d bytes, which is the limit; end with a short line of numbers", plan.TailSize)
 	}
 	line := strings.TrimSpace(strings.TrimPrefix(text[start:], "\uFEFF"))
-	if score, err := strconv.ParseFloat(line, 64); err == nil && !math.IsNaN(score) && !math.IsInf(score, 0) {
+	// Go would read 0_1 as 1.
+	if score, err := strconv.ParseFloat(line, 64); err == nil && !math.IsNaN(score) && !math.IsInf(score, 0) && !strings.Contains(line, "_") {
 		return map[string]float64{"score": score}, nil
 	}
 	var object map[string]*float64 // a pointer tells null from 0
 	unusable := fmt.Errorf("must end with a finite number or a JSON object of numbers, but its last line is %.120q", line)
 	if json.Unmarshal([]byte(line), &object) != nil || len(object) == 0 {
 		return nil, unusable
+	}
+	if textfile.RepeatsKey(line) {
+		return nil, fmt.Errorf("printed a key twice in %.120q; print each once, and none of the candidate's own text", line)
 	}
 	numbers := map[string]float64{}
 	for name, value := range object {

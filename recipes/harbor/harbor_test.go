@@ -52,7 +52,7 @@ type subject struct {
 	cases.Case
 }
 
-func newSubject(t *testing.T, keys string, f files) subject {
+func newSubject(t testing.TB, keys string, f files) subject {
 	t.Helper()
 	goal, set, err := load("cases: {heldout: tasks}, "+keys, f.at("tasks/t"))
 	if err != nil {

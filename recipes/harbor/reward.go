@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -57,6 +58,9 @@ func parseJSON(text string) (rewards, error) {
 	var object map[string]any
 	if json.Unmarshal([]byte(text), &object) != nil || len(object) == 0 {
 		return nil, fmt.Errorf("wrote %s in %s, which is not an object of finite numbers", textfile.Quote(text), rewardJSON)
+	}
+	if textfile.RepeatsKey(text) {
+		return nil, fmt.Errorf("wrote %s in %s, which has a key twice", textfile.Quote(text), rewardJSON)
 	}
 	r := rewards{}
 	for _, key := range slices.Sorted(maps.Keys(object)) {
@@ -124,7 +128,8 @@ func mean(steps []rewards) rewards {
 		}
 	}
 	for key := range sum {
-		sum[key] /= float64(len(steps))
+		// A sum can overflow, and the ledger has no way to write that.
+		sum[key] = max(-math.MaxFloat64, min(sum[key], math.MaxFloat64)) / float64(len(steps))
 	}
 	return sum
 }

@@ -3,7 +3,10 @@ package textfile
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Value reads text that is JSON or YAML, and that starts on a line of file. It is
@@ -25,6 +28,13 @@ func Value(file string, line int, text []byte, limit int, m *Mistakes) *Node {
 	}
 	n.shift(line-1, map[*Node]bool{})
 	return n
+}
+
+// RepeatsKey reports whether an object in JSON text has a key twice. Most readers take the
+// last, so a script that pastes a candidate's text into its result would let it set the score.
+func RepeatsKey(text string) bool {
+	_, err := jsontext.NewDecoder(bytes.NewBufferString(text), jsontext.AllowInvalidUTF8(true)).ReadValue()
+	return errors.Is(err, jsontext.ErrDuplicateName)
 }
 
 // shift moves a value down its file. An alias is the same node as its anchor.
