@@ -136,7 +136,8 @@ func (v *View) event(key, name string) (Event, error) {
 	var event Event
 	dec := json.NewDecoder(bytes.NewReader(data))
 	err = dec.Decode(&event)
-	for err == nil && dec.More() {
+	// Not dec.More, which takes a stray bracket for the end.
+	for err == nil && len(bytes.TrimSpace(data[dec.InputOffset():])) > 0 {
 		var pair Pair
 		err = dec.Decode(&pair)
 		event.Pairs = append(event.Pairs, pair)

@@ -21,7 +21,7 @@ func open(c *gittest.Clone) *ledger.Ledger {
 	return ledger.New(repo, repo, git.Identity{Name: "ork", Email: "ork@localhost"})
 }
 
-func read(t *testing.T, l *ledger.Ledger) *ledger.View {
+func read(t testing.TB, l *ledger.Ledger) *ledger.View {
 	t.Helper()
 	view, err := l.Read(t.Context())
 	if err != nil {

@@ -87,7 +87,16 @@ func load(view *ledger.View, key string) (*attempt, error) {
 	if a == nil {
 		return nil, err
 	}
-	return a, view.Events(key, 0, a.apply)
+	return a, view.Events(key, 0, func(event ledger.Event) error {
+		if err := a.apply(event); err != nil || event.Kind != ledger.Verdict {
+			return err
+		}
+		if state := event.Verdict.State; state == gate.Failed || state == gate.Unmeasured {
+			return nil
+		}
+		// Whatever else an edit of the ledger does, it must not let a change through.
+		return sameOutcome(*event.Verdict, a.decide())
+	})
 }
 
 func loadHeader(view *ledger.View, key string) (*attempt, error) {
@@ -100,7 +109,8 @@ func loadHeader(view *ledger.View, key string) (*attempt, error) {
 		return nil, err
 	}
 	if len(ids) != header.Design.Cases {
-		return nil, fmt.Errorf("attempt %s lists %d cases, but its design has %d", key, len(ids), header.Design.Cases)
+		return nil, fmt.Errorf("attempt %s lists %d cases, but its design has %d; `git log %s -- %s` shows who changed it",
+			key, len(ids), header.Design.Cases, ledger.Branch, ledger.AttemptDir(key))
 	}
 	return newAttempt(header, ids), nil
 }

@@ -112,9 +112,16 @@ func checkBars(a ledger.Attempt) error {
 	return nil
 }
 
-func sameVerdict(recorded, again gate.Verdict) error {
+func sameOutcome(recorded, again gate.Verdict) error {
 	if recorded.State != again.State || recorded.Reason != again.Reason {
 		return fmt.Errorf("it says %s (%s), but the trials give %s (%s)", recorded.State, recorded.Reason, again.State, again.Reason)
+	}
+	return nil
+}
+
+func sameVerdict(recorded, again gate.Verdict) error {
+	if err := sameOutcome(recorded, again); err != nil {
+		return err
 	}
 	same := recorded.Trials == again.Trials && recorded.Final == again.Final &&
 		slices.EqualFunc(recorded.Metrics, again.Metrics, func(a, b gate.MetricResult) bool {
