@@ -181,7 +181,7 @@ func FuzzTable(f *testing.F) {
 	f.Add("{\"id\": 1, \"input\": 2}\n{\"id\": 2, \"input\": \"\"}")
 	f.Add("- &a {id: a, input: [x]}\n- {<<: *a, id: b}")
 	f.Fuzz(func(t *testing.T, content string) {
-		for _, name := range []string{"t.csv", "t.json", "t.yaml"} {
+		for _, name := range []string{"t.csv", "t.tsv", "t.json", "t.jsonl", "t.yaml"} {
 			set, err := table(name, content)
 			var mistake *config.Error
 			if err != nil && (!errors.As(err, &mistake) || mistake.Fix == "") || err == nil && len(set.Heldout) == 0 {
