@@ -40,7 +40,7 @@ func BenchmarkDashboard(b *testing.B) {
 	}
 	for _, page := range [][3]string{
 		{"goals", ""}, {"goal", "goals/speed"}, {"attempts", "attempts"}, {"oldest", "attempts", "attempts/page/200"}, {"goal's attempts", "goals/speed/attempts"},
-		{"attempt", pageWith(b, pages, "attempts/", "ork/speed/1", "<dd>gate</dd>")}, {"search", "goals/g/1"}, {"node", "goals/g/1/3"},
+		{"attempt", attemptWith(b, pages, "ork/speed/1", "<dd>gate</dd>")}, {"search", "goals/g/1"}, {"node", "goals/g/1/3"},
 		{"redteams", "redteam"}, {"redteam", "redteam/1"}, {"rsis", "rsi"}, {"rsi", "rsi/1"}, {"runners", "runners"},
 	} {
 		b.Run(page[0], func(b *testing.B) {

@@ -150,14 +150,14 @@ func crawl(t testing.TB, root string) map[string]string {
 	return pages
 }
 
-// pageWith returns the first path under a prefix whose page has all of the parts.
-func pageWith(t testing.TB, pages map[string]string, prefix string, parts ...string) string {
+// attemptWith returns the path of the first attempt whose page has all of the parts.
+func attemptWith(t testing.TB, pages map[string]string, parts ...string) string {
 	t.Helper()
 	for _, path := range slices.Sorted(maps.Keys(pages)) {
-		if strings.HasPrefix(path, prefix) && !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(pages[path], part) }) {
+		if strings.HasPrefix(path, "attempts/") && !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(pages[path], part) }) {
 			return path
 		}
 	}
-	t.Fatalf("no page under %q has %q", prefix, parts)
+	t.Fatalf("no attempt's page has %q", parts)
 	return ""
 }

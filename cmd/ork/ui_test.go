@@ -21,9 +21,9 @@ func TestTheDashboardOfARealRun(t *testing.T) {
 	before := p.Git("for-each-ref") + p.Git("status", "--porcelain")
 	root := p.ui()
 	pages := crawl(t, root)
-	won := pageWith(t, pages, "attempts/", "ork/g/1", "<dd>gate</dd>")
-	noisy := pageWith(t, pages, "attempts/", "ork/speed/1", "<dd>gate</dd>")
-	crashed := pageWith(t, pages, "attempts/", "marquee&gt;branch")
+	won := attemptWith(t, pages, "ork/g/1", "<dd>gate</dd>")
+	noisy := attemptWith(t, pages, "ork/speed/1", "<dd>gate</dd>")
+	crashed := attemptWith(t, pages, "marquee&gt;branch")
 
 	t.Run("in a browser", func(t *testing.T) {
 		b := newBrowser(t)
@@ -55,23 +55,7 @@ func TestTheDashboardOfARealRun(t *testing.T) {
 			}
 		}
 
-		// From the top of a page to a goal and back down into a fold, by keyboard alone.
-		b.open(root)
-		b.do(chromedp.KeyEvent(kb.Tab))
-		if !evaluate[bool](b, `document.activeElement.matches(".skip") && document.activeElement.getBoundingClientRect().top >= 0`) {
-			t.Error("the first stop is no visible link past the header")
-		}
-		b.do(chromedp.KeyEvent(kb.Enter), chromedp.KeyEvent(kb.Tab))
-		if b.load(chromedp.KeyEvent(kb.Enter)); b.url() != root+"goals/g" {
-			t.Errorf("the keyboard led to %s", b.url())
-		}
-		b.open(root + noisy)
-		for i := 0; i < 30 && !evaluate[bool](b, `document.activeElement.matches("summary")`); i++ {
-			b.do(chromedp.KeyEvent(kb.Tab))
-		}
-		if b.do(chromedp.KeyEvent(kb.Enter)); !evaluate[bool](b, `document.activeElement.parentElement.open && getComputedStyle(document.activeElement).outlineStyle === "solid"`) {
-			t.Error("the keyboard opens no fold, or does not show where it is")
-		}
+		checkKeyboard(b, root, noisy)
 
 		out := filepath.Join(t.TempDir(), "a report")
 		p.output("report", "--out", out)
@@ -83,37 +67,7 @@ func TestTheDashboardOfARealRun(t *testing.T) {
 		mustHold(t, "the node's file", b.text(), hostile("diff"))
 	})
 
-	t.Run("as files", func(t *testing.T) {
-		out := t.TempDir()
-		mustHold(t, "ork report", p.output("report", "--out", out), "They hold held-out detail")
-		files, main := readReport(t, out), regexp.MustCompile(`(?s)<h1>.*</main>`)
-		content := func(html string) string {
-			return regexp.MustCompile(`href="[^"]*"`).ReplaceAllString(main.FindString(html), "")
-		}
-		for path, served := range pages {
-			if file := files[filepath.Join(path, "index.html")]; content(file) != content(served) || content(file) == "" {
-				t.Errorf("the file for %q is not the page that is served", path)
-			}
-		}
-		if len(files) != len(pages) {
-			t.Errorf("there are %d files for %d pages", len(files), len(pages))
-		}
-		pageWith(t, files, "attempts/", heldOutMark+"-new", "<ins>")
-
-		// Written over that one, so a page that it left behind would show.
-		must(0, os.WriteFile(filepath.Join(out, "CNAME"), []byte("mine"), 0o644))(t)
-		mustHold(t, "ork report", p.output("report", "--out", out, "--no-heldout", "--json"), `"heldout": false`)
-		files = readReport(t, out)
-		for path, html := range files {
-			if strings.Contains(html, heldOutMark) || strings.Contains(html, verifierMark) || strings.Contains(html, logMark) {
-				t.Errorf("%s has held-out detail:\n%s", path, main.FindString(html))
-			}
-		}
-		mustHold(t, "an attempt", files[won+"/index.html"], "passed (improved)", "&gt;diff", "This report leaves out")
-		if files["CNAME"] != "mine" {
-			t.Error("a file that was no page is gone")
-		}
-	})
+	t.Run("as files", func(t *testing.T) { checkReport(t, p, pages, won) })
 
 	for _, path := range []string{"attempts/", "attempts/00000000", "attempts/page/9", "goals/nope", "goals/g/0", "goals/g/1/9", "goals/g/1/page/2", "redteam/2", "rsi/x", "runners/page/2"} {
 		if status, _ := fetch(t, root+path); status != http.StatusNotFound {
@@ -125,6 +79,59 @@ func TestTheDashboardOfARealRun(t *testing.T) {
 	}
 	if p.Git("for-each-ref")+p.Git("status", "--porcelain") != before {
 		t.Error("looking has changed the clone")
+	}
+}
+
+// checkKeyboard goes from the top of the first page to a goal, and opens a fold on an attempt's.
+func checkKeyboard(b *browser, root, attempt string) {
+	b.open(root)
+	b.do(chromedp.KeyEvent(kb.Tab))
+	if !evaluate[bool](b, `document.activeElement.matches(".skip") && document.activeElement.getBoundingClientRect().top >= 0`) {
+		b.t.Error("the first stop is no visible link past the header")
+	}
+	b.do(chromedp.KeyEvent(kb.Enter), chromedp.KeyEvent(kb.Tab))
+	if b.load(chromedp.KeyEvent(kb.Enter)); b.url() != root+"goals/g" {
+		b.t.Errorf("the keyboard led to %s", b.url())
+	}
+	b.open(root + attempt)
+	for i := 0; i < 30 && !evaluate[bool](b, `document.activeElement.matches("summary")`); i++ {
+		b.do(chromedp.KeyEvent(kb.Tab))
+	}
+	if b.do(chromedp.KeyEvent(kb.Enter)); !evaluate[bool](b, `document.activeElement.parentElement.open && getComputedStyle(document.activeElement).outlineStyle === "solid"`) {
+		b.t.Error("the keyboard opens no fold, or does not show where it is")
+	}
+}
+
+// checkReport holds `ork report` to the pages that are served.
+func checkReport(t *testing.T, p *project, pages map[string]string, won string) {
+	out := t.TempDir()
+	mustHold(t, "ork report", p.output("report", "--out", out), "They hold held-out detail")
+	files, main := readReport(t, out), regexp.MustCompile(`(?s)<h1>.*</main>`)
+	content := func(html string) string {
+		return regexp.MustCompile(`href="[^"]*"`).ReplaceAllString(main.FindString(html), "")
+	}
+	for path, served := range pages {
+		if file := files[filepath.Join(path, "index.html")]; content(file) != content(served) || content(file) == "" {
+			t.Errorf("the file for %q is not the page that is served", path)
+		}
+	}
+	if len(files) != len(pages) {
+		t.Errorf("there are %d files for %d pages", len(files), len(pages))
+	}
+	attemptWith(t, files, heldOutMark+"-new", "<ins>")
+
+	// Written over that one, so a page that it left behind would show.
+	must(0, os.WriteFile(filepath.Join(out, "CNAME"), []byte("mine"), 0o644))(t)
+	mustHold(t, "ork report", p.output("report", "--out", out, "--no-heldout", "--json"), `"heldout": false`)
+	files = readReport(t, out)
+	for path, html := range files {
+		if strings.Contains(html, heldOutMark) || strings.Contains(html, verifierMark) || strings.Contains(html, logMark) {
+			t.Errorf("%s has held-out detail:\n%s", path, main.FindString(html))
+		}
+	}
+	mustHold(t, "an attempt", files[won+"/index.html"], "passed (improved)", "&gt;diff", "This report leaves out")
+	if files["CNAME"] != "mine" {
+		t.Error("a file that was no page is gone")
 	}
 }
 
