@@ -89,6 +89,6 @@ func (v *View) At(ctx context.Context, commit string) (then *View, err error) {
 
 // EventCount is how many events an attempt has had.
 func (v *View) EventCount(key string) (int, error) {
-	names, err := v.eventNames(key)
-	return len(names), err
+	files, err := v.eventFiles(key)
+	return len(files), err
 }

@@ -91,27 +91,27 @@ type Trial struct {
 // ErrBehind means that the ledger has events, or spending, that the writer had not seen.
 var ErrBehind = errors.New("another writer has added to the ledger")
 
-func (v *View) eventNames(key string) ([]string, error) {
-	names, err := v.list(AttemptDir(key))
-	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasSuffix(name, ".jsonl") }), err
+func (v *View) eventFiles(key string) ([]file, error) {
+	files, err := v.files(AttemptDir(key))
+	return slices.DeleteFunc(files, func(f file) bool { return !strings.HasSuffix(f.path, ".jsonl") }), err
 }
 
 // Events calls visit on each event of an attempt, after the first skip.
 func (v *View) Events(key string, skip int, visit func(Event) error) error {
-	names, err := v.eventNames(key)
+	files, err := v.eventFiles(key)
 	if err != nil {
 		return err
 	}
-	if len(names) < skip {
+	if len(files) < skip {
 		return fmt.Errorf("the branch %s has lost events of attempt %s; restore it to its newest commit", Branch, key)
 	}
-	for _, name := range names[skip:] {
-		event, err := v.event(key, name)
+	for _, f := range files[skip:] {
+		event, err := v.event(f)
 		if err != nil {
 			return err
 		}
 		if err := visit(event); err != nil {
-			return damaged(AttemptDir(key)+"/"+name, err)
+			return damaged(f.path, err)
 		}
 	}
 	return nil
@@ -119,17 +119,16 @@ func (v *View) Events(key string, skip int, visit func(Event) error) error {
 
 // LastVerdict returns an attempt's verdict, or nil if it is under way.
 func (v *View) LastVerdict(key string) (*gate.Verdict, error) {
-	names, err := v.eventNames(key)
-	if err != nil || len(names) == 0 {
+	files, err := v.eventFiles(key)
+	if err != nil || len(files) == 0 {
 		return nil, err
 	}
-	event, err := v.event(key, names[len(names)-1])
+	event, err := v.event(files[len(files)-1])
 	return event.Verdict, err
 }
 
-func (v *View) event(key, name string) (Event, error) {
-	path := AttemptDir(key) + "/" + name
-	data, err := v.read(path)
+func (v *View) event(f file) (Event, error) {
+	data, err := v.content(f)
 	if err != nil {
 		return Event{}, err
 	}
@@ -143,7 +142,7 @@ func (v *View) event(key, name string) (Event, error) {
 		event.Pairs = append(event.Pairs, pair)
 	}
 	if err != nil {
-		return Event{}, damaged(path, err)
+		return Event{}, damaged(f.path, err)
 	}
 	return event, nil
 }
@@ -151,11 +150,11 @@ func (v *View) event(key, name string) (Event, error) {
 // AddEvent adds an event after the seen that the caller knows of, or returns
 // ErrBehind.
 func (tx *Tx) AddEvent(a *Attempt, seen int, event Event) error {
-	names, err := tx.eventNames(a.Key)
+	files, err := tx.eventFiles(a.Key)
 	if err != nil {
 		return err
 	}
-	if len(names) != seen {
+	if len(files) != seen {
 		return ErrBehind
 	}
 	var buf bytes.Buffer

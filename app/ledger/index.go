@@ -1,9 +1,7 @@
 package ledger
 
 import (
-	"bytes"
 	"context"
-	"encoding/hex"
 	"encoding/json"
 	"maps"
 	"regexp"
@@ -103,31 +101,27 @@ func (x *Index) readHistory(ctx context.Context, repo *git.Repo, span []string) 
 }
 
 func (v *View) indexIterations(goal string, known []Indexed) ([]Indexed, error) {
-	var names, blobs []string
-	err := v.repo.EachIn(v.tip, iterationsDir(goal), func(name string, id []byte) {
-		names, blobs = append(names, name), append(blobs, hex.EncodeToString(id))
-	})
-	all := make([]Indexed, len(names))
-	for i := 0; i < len(names) && err == nil; i++ {
-		if i < len(known) && known[i].blob == blobs[i] {
+	files, err := v.files(iterationsDir(goal))
+	all := make([]Indexed, len(files))
+	for i := 0; i < len(files) && err == nil; i++ {
+		if i < len(known) && known[i].blob == files[i].blob {
 			all[i] = known[i]
 		} else {
-			all[i], err = v.indexIteration(iterationsDir(goal)+"/"+names[i], blobs[i])
+			all[i], err = v.indexIteration(files[i])
 		}
 	}
 	return all, err
 }
 
-// indexIteration reads by id, which saves git a walk through a long folder.
-func (v *View) indexIteration(path, blob string) (it Indexed, err error) {
-	var data bytes.Buffer
-	if err := v.repo.Copy(&data, blob); err != nil {
+func (v *View) indexIteration(f file) (it Indexed, err error) {
+	data, err := v.content(f)
+	if err != nil {
 		return it, err
 	}
-	if err := json.Unmarshal(data.Bytes(), &it.Iteration); err != nil {
-		return it, damaged(path, err)
+	if err := json.Unmarshal(data, &it.Iteration); err != nil {
+		return it, damaged(f.path, err)
 	}
-	if it.blob = blob; it.Merge == "" {
+	if it.blob = f.blob; it.Merge == "" {
 		return it, nil
 	}
 	if it.Recheck != nil {

@@ -8,6 +8,7 @@ package ledger
 import (
 	"bytes"
 	"context"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -118,6 +119,22 @@ func (v *View) list(dir string) ([]string, error) {
 		return nil, nil
 	}
 	return v.repo.ReadDir(v.tip, dir)
+}
+
+// file is one that has been listed. Reading it by its id saves git a walk through a long folder.
+type file struct{ path, blob string }
+
+func (v *View) files(dir string) (files []file, err error) {
+	if v.tip != "" {
+		err = v.repo.EachIn(v.tip, dir, func(name string, id []byte) { files = append(files, file{dir + "/" + name, hex.EncodeToString(id)}) })
+	}
+	return files, err
+}
+
+func (v *View) content(f file) ([]byte, error) {
+	var data bytes.Buffer
+	err := v.repo.Copy(&data, f.blob)
+	return data.Bytes(), err
 }
 
 // load decodes a JSON file. A missing one gives the zero value and false.

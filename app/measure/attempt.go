@@ -87,16 +87,19 @@ func load(view *ledger.View, key string) (*attempt, error) {
 	if a == nil {
 		return nil, err
 	}
-	return a, view.Events(key, 0, func(event ledger.Event) error {
-		if err := a.apply(event); err != nil || event.Kind != ledger.Verdict {
-			return err
-		}
-		if state := event.Verdict.State; state == gate.Failed || state == gate.Unmeasured {
-			return nil
-		}
-		// Whatever else an edit of the ledger does, it must not let a change through.
-		return sameOutcome(*event.Verdict, a.decide())
-	})
+	return a, view.Events(key, 0, a.recall)
+}
+
+// recall applies an event that was read back. Whatever else an edit of the ledger
+// does, it must not let a change through.
+func (a *attempt) recall(event ledger.Event) error {
+	if err := a.apply(event); err != nil || event.Kind != ledger.Verdict {
+		return err
+	}
+	if state := event.Verdict.State; state == gate.Failed || state == gate.Unmeasured {
+		return nil
+	}
+	return sameOutcome(*event.Verdict, a.decide())
 }
 
 func loadHeader(view *ledger.View, key string) (*attempt, error) {

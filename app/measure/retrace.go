@@ -26,7 +26,7 @@ func Retrace(view *ledger.View, key string, looks int) (Trace, error) {
 	t := Trace{Attempt: a.Attempt, CaseIDs: a.caseIDs}
 	err = view.Events(key, 0, func(event ledger.Event) error {
 		t.Events = append(t.Events, event)
-		return a.apply(event)
+		return a.recall(event)
 	})
 	if err != nil {
 		return Trace{}, err
@@ -52,14 +52,15 @@ func Retrace(view *ledger.View, key string, looks int) (Trace, error) {
 // moment is after so many pairs of the event with this index.
 type moment struct{ event, pairs int }
 
+// roundEnds also has a moment after each round's worth of pairs that were run alone.
 func (t Trace) roundEnds() (ends []moment) {
-	counted := 0
+	counted := map[gate.Purpose]int{}
 	for i, event := range t.Events {
 		for j, p := range event.Pairs {
-			if event.Kind != ledger.Results || p.Purpose != gate.InRound || p.Void != "" {
+			if event.Kind != ledger.Results || p.Purpose == gate.Repeat || p.Void != "" {
 				continue
 			}
-			if counted++; counted%t.Design.Cases == 0 {
+			if counted[p.Purpose]++; counted[p.Purpose]%t.Design.Cases == 0 {
 				ends = append(ends, moment{i, j + 1})
 			}
 		}

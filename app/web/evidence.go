@@ -30,22 +30,21 @@ func evidenceBlock(t measure.Trace) []block {
 		return nil
 	}
 	b.Notes = []string{"Evidence is what a gambler who backed one side at fair odds would have made of a stake of 1. A claim passes when that for it reaches the bar, and fails when that against it reaches 20."}
-	if rounds := t.Report.Evidence.Rounds; rounds > mostLooks {
-		b.Notes = append(b.Notes, fmt.Sprintf("This shows %d of %d rounds.", len(t.Looks), rounds))
+	if len(t.Looks) == mostLooks {
+		b.Notes = append(b.Notes, fmt.Sprintf("This shows the evidence at %d points, evenly spaced.", mostLooks))
 	}
 	return []block{b}
 }
 
 func evidenceTable(claim gate.Claim, i int, looks []gate.Verdict) table {
 	t := table{Title: claim.Metric, Head: []string{"round", "trials", "effect", "evidence for", "against"}, Folded: true}
-	switch {
+	switch bar := fmt.Sprintf(", with a bar of %.0f", claim.Bar); {
 	case claim.Kind == gate.Exact:
 		t.Title, t.Head = t.Title+", which is exact and needs no odds", t.Head[:3]
 	case claim.Each:
-		t.Title += ", on the mean of its cases"
-		fallthrough
+		t.Title += bar + "; each case must also hold on its own"
 	default:
-		t.Title += fmt.Sprintf(", with a bar of %.0f", claim.Bar)
+		t.Title += bar
 	}
 	for _, v := range looks {
 		m := v.Metrics[i]

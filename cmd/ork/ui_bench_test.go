@@ -11,7 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"ork/app/git/gittest"
 	"ork/app/ledger"
+	"ork/checks/report"
 )
 
 // BenchmarkDashboard asks a real `ork ui` for each page, over a real run's ledger and over
@@ -19,6 +21,13 @@ import (
 func BenchmarkDashboard(b *testing.B) {
 	const attempts = 10_000
 	p := newBusyProject(b)
+	// A gain that is just the margin keeps the gate at it, run after run.
+	p.Branch("marginal", gittest.Files{"speed/cost": "784\n"})
+	var long report.Review
+	for long.Trials < 400 && (long.State == "" || !long.Goals[0].Final) {
+		long = p.gate("--sandbox", "none", "marginal")
+	}
+	b.Logf("the long attempt has %d trials", long.Trials)
 	small := newProject(b, nil)
 	small.Git("fetch", "--quiet", "--force", "--update-head-ok", p.Dir, "refs/heads/*:refs/heads/*")
 	few := small.ui()
@@ -40,7 +49,7 @@ func BenchmarkDashboard(b *testing.B) {
 	}
 	for _, page := range [][3]string{
 		{"goals", ""}, {"goal", "goals/speed"}, {"attempts", "attempts"}, {"oldest", "attempts", "attempts/page/200"}, {"goal's attempts", "goals/speed/attempts"},
-		{"attempt", attemptWith(b, pages, "ork/speed/1", "<dd>gate</dd>")}, {"search", "goals/g/1"}, {"node", "goals/g/1/3"},
+		{"attempt", attemptWith(b, pages, "ork/speed/1", "<dd>gate</dd>")}, {"long attempt", "attempts/" + long.Attempts()[0]}, {"search", "goals/g/1"}, {"node", "goals/g/1/3"},
 		{"redteams", "redteam"}, {"redteam", "redteam/1"}, {"rsis", "rsi"}, {"rsi", "rsi/1"}, {"runners", "runners"},
 	} {
 		b.Run(page[0], func(b *testing.B) {
@@ -89,7 +98,7 @@ func inflate(b *testing.B, p *project, attempts int) {
 	iterations := 3
 	for n := len(keys); n < attempts; n++ {
 		old, key := keys[n%len(keys)], ledger.Hash(fmt.Sprint(n))
-		if n%5 == 0 {
+		if n%5 == 0 || headers[old].Subject == "marginal" {
 			old = model.Attempts[0]
 		}
 		a, files := headers[old], originals[old]
