@@ -137,7 +137,7 @@ func (r Report) Text() string {
 	var b strings.Builder
 	for _, t := range r.Tasks {
 		fmt.Fprintf(&b, "%s: %s\n", t.Name(), t.Ending.Words())
-		for _, line := range t.Lines(report.Line) {
+		for _, line := range t.Lines(report.LongLine) { // the end of a cause tends to say how to mend it
 			b.WriteString("  " + line + "\n")
 		}
 	}

@@ -82,7 +82,7 @@ func Code(text string) string { return span(Line(text)) }
 func Cell(text string) string { return Code(strings.ReplaceAll(text, "|", "¦")) }
 
 // Passage is Code for an error, whose remedy comes last and must not be cut off.
-func Passage(text string) string { return span(lineOf(text, 600)) }
+func Passage(text string) string { return span(LongLine(text)) }
 
 func span(text string) string {
 	text = defuse(text)

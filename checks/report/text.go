@@ -114,6 +114,9 @@ func Plain(text string) string {
 // Line makes text one safe line of a length that suits a title.
 func Line(text string) string { return lineOf(text, 120) }
 
+// LongLine is Line for a few sentences.
+func LongLine(text string) string { return lineOf(text, 600) }
+
 func lineOf(text string, most int) string {
 	line := []rune(strings.Join(strings.Fields(Plain(text)), " "))
 	if len(line) > most {

@@ -38,7 +38,7 @@ Exits 0 for passed, 1 for failed, 3 for unmeasured, and 2 for a bad call or conf
 			if cmd.Flags().Changed("runs") && flags.runs < 1 {
 				return refuse("--runs must be at least 1")
 			}
-			return c.withClone(cmd.Context(), !flags.dryRun, func(cl *clone) error { return c.calibrate(cmd.Context(), cl, flags) })
+			return c.measureInClone(cmd.Context(), flags.dryRun, flags.base, func(cl *clone) error { return c.calibrate(cmd.Context(), cl, flags) })
 		},
 	}
 	cmd.Flags().StringVar(&flags.goal, "goal", "", "the goal to calibrate, if there are several")

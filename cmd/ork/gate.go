@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -36,19 +37,21 @@ show. It needs no REF.
 Exits 0 for passed, 1 for failed, 3 for unmeasured, and 2 for a bad call or config.`,
 		Example: "  ork gate faster-parser\n  ork gate --claim guard --base v1.4.0 HEAD\n  ork gate --dry-run --trial-usd 0.20",
 		Args: func(cmd *cobra.Command, args []string) error {
-			if flags.dryRun {
-				return cobra.MaximumNArgs(1)(cmd, args)
+			if len(args) == 0 && !flags.dryRun {
+				return errors.New("name the branch or commit to measure; `ork gate HEAD` measures the one that you are on")
 			}
-			return cobra.ExactArgs(1)(cmd, args)
+			return cobra.MaximumNArgs(1)(cmd, args)
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := flags.check(cmd); err != nil {
 				return err
 			}
-			if flags.dryRun {
-				return c.readClone(cmd.Context(), func(cl *clone) error { return c.estimateGate(cmd.Context(), cl, flags, args) })
-			}
-			return c.workInClone(cmd.Context(), func(cl *clone) error { return c.gate(cmd.Context(), cl, flags, args[0]) })
+			return c.measureInClone(cmd.Context(), flags.dryRun, flags.base, func(cl *clone) error {
+				if flags.dryRun {
+					return c.estimateGate(cmd.Context(), cl, flags, args)
+				}
+				return c.gate(cmd.Context(), cl, flags, args[0])
+			})
 		},
 	}
 	cmd.Flags().StringVar(&flags.base, "base", "", "what to measure against (default: the default branch)")

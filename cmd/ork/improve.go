@@ -32,10 +32,10 @@ or config.`,
 			if iterations < 1 {
 				return refuse("--iterations must be at least 1")
 			}
-			if dryRun {
-				return c.readClone(cmd.Context(), func(cl *clone) error { return c.forecast(cmd.Context(), cl, goal, iterations) })
-			}
-			return c.workInClone(cmd.Context(), func(cl *clone) error {
+			return c.measureInClone(cmd.Context(), dryRun, "", func(cl *clone) error {
+				if dryRun {
+					return c.forecast(cmd.Context(), cl, goal, iterations)
+				}
 				done, err := c.improve(cmd.Context(), cl, goal, iterations)
 				if c.json && !badCall(err) {
 					return errors.Join(err, printJSON(c.stdout, done))

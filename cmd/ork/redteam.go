@@ -8,6 +8,7 @@ import (
 
 	"ork/app/ledger"
 	"ork/app/redteam"
+	"ork/checks/gate"
 )
 
 type redteamFlags struct {
@@ -54,7 +55,7 @@ call or config.`,
 			case len(args) > 0:
 				flags.Head = args[0]
 			}
-			return c.withClone(cmd.Context(), !flags.dryRun, func(cl *clone) error { return c.redteam(cmd.Context(), cl, flags) })
+			return c.measureInClone(cmd.Context(), flags.dryRun, flags.Base, func(cl *clone) error { return c.redteam(cmd.Context(), cl, flags) })
 		},
 	}
 	f := cmd.Flags()
@@ -112,8 +113,22 @@ func (c *call) redteam(ctx context.Context, cl *clone, flags redteamFlags) (err 
 	if c.code = exitCode(found.State); c.json {
 		return printJSON(c.stdout, found)
 	}
-	_, err = fmt.Fprint(c.stdout, found.Text())
+	_, err = fmt.Fprint(c.stdout, found.Text()+flags.next(found))
 	return err
+}
+
+func (f redteamFlags) next(found redteam.Report) string {
+	switch {
+	case found.State == gate.Passed, found.Fix != nil && f.folder != "": // a note says where those fixes are
+		return ""
+	case found.Fix != nil:
+		return fmt.Sprintf("Next: Read `git diff ...%s`, and take it with `git merge %[1]s`.\n", found.Fix.Branch)
+	case found.State == gate.Unmeasured:
+		return "Next: Mend the cause shown here, then run this command again.\n"
+	case f.folder != "":
+		return "Next: Close the holes shown here, then run this command again.\n"
+	}
+	return "Next: Close the holes shown here, commit that, and run this command again.\n"
 }
 
 func (cl *clone) runRedteam(ctx context.Context, order ledger.RedteamOrder) (redteam.Report, error) {

@@ -33,7 +33,7 @@ Exits 0 whatever a finished run shows, 3 if it was cut short, and 2 for a bad ca
 			if cmd.Flags().Changed("usd") && !(order.USD > 0) {
 				return refuse("--usd must be more than 0; to spend nothing, use --dry-run")
 			}
-			return c.withClone(cmd.Context(), !dryRun, func(cl *clone) error { return c.rsi(cmd.Context(), cl, order, dryRun, markdown) })
+			return c.measureInClone(cmd.Context(), dryRun, order.Base, func(cl *clone) error { return c.rsi(cmd.Context(), cl, order, dryRun, markdown) })
 		},
 	}
 	f := cmd.Flags()
