@@ -59,6 +59,43 @@ func fromExpected(e journal.Entry) assert.List {
 	return assert.List{a}
 }
 
+// labels are the few answers that a journal expects again and again, as of a skill that sorts.
+type labels []string
+
+// mostLabels keeps a case's draft short enough to read.
+const mostLabels = 10
+
+func labelsOf(failures []journal.Entry) (found labels) {
+	first := map[string]string{} // the input that each answer was first expected for
+	for _, e := range failures {
+		if input, seen := first[e.Expected]; !seen {
+			first[e.Expected] = idOf(e.Input)
+		} else if input != idOf(e.Input) && isContained(e) && !slices.Contains(found, e.Expected) {
+			if found = append(found, e.Expected); len(found) > mostLabels {
+				return nil
+			}
+		}
+	}
+	slices.Sort(found)
+	return found
+}
+
+func isContained(e journal.Entry) bool { return len(fromExpected(e).Values(assert.Contains)) > 0 }
+
+// against rules out the labels that are not e's, or else an answer that lists them all would pass.
+func (l labels) against(e journal.Entry) (list assert.List) {
+	if !slices.Contains(l, e.Expected) || !isContained(e) {
+		return nil
+	}
+	drafted := fromComplaint(e)
+	for _, other := range l {
+		if a := (assert.Assertion{Kind: assert.NotContains, Value: other}); !strings.Contains(e.Expected, other) && !slices.Contains(drafted, a) {
+			list = append(list, a)
+		}
+	}
+	return list
+}
+
 func fromComplaint(e journal.Entry) (list assert.List) {
 	complaint := clip(e.Failure)
 	if badJSON.MatchString(complaint) {

@@ -27,3 +27,29 @@ func TestDrafts(t *testing.T) {
 		}
 	}
 }
+
+func TestADraftRulesOutTheOtherLabels(t *testing.T) {
+	var failures []journal.Entry
+	for i, expected := range []string{"a bug", "a bug", "a wish", "a wish", "not a bug", "not a bug", "Paris"} {
+		failures = append(failures, journal.Entry{Input: fmt.Sprint(i), Expected: expected})
+	}
+	failures = append(failures, failures[6]) // the same input again makes no label
+	labels := labelsOf(failures)
+	for e, want := range map[journal.Entry]string{
+		{Expected: "a wish"}:                          `[not_contains "a bug" not_contains "not a bug"]`,
+		{Expected: "not a bug"}:                       `[not_contains "a wish"]`,
+		{Expected: "a wish", Failure: `said "a bug"`}: `[not_contains "not a bug"]`, // the draft has the other
+		{Expected: "a bug", Output: "a bug or two"}:   `[]`,                         // it asks for `equals`
+		{Expected: "Paris"}:                           `[]`,
+	} {
+		if got := fmt.Sprint(labels.against(e)); got != want {
+			t.Errorf("%+v\ngot  %s\nwant %s", e, got, want)
+		}
+	}
+	for i := range 2 * mostLabels {
+		failures = append(failures, journal.Entry{Input: fmt.Sprint(i), Expected: fmt.Sprint("label ", i/2)})
+	}
+	if many := labelsOf(failures); many != nil {
+		t.Errorf("so many are no labels: %q", many)
+	}
+}

@@ -119,13 +119,14 @@ func newCases(failures []journal.Entry, existing []cases.Placed, rec record) []n
 		}
 	}
 	var added []newCase
+	labels := labelsOf(failures)
 	for _, e := range failures {
 		id := idOf(e.Input)
 		if known[id] || rec.knows(id) {
 			continue
 		}
 		c := newCase{ID: id, Entry: text(clip(e.ID)), Input: text(e.Input), Actual: text(clip(e.Output)), Failure: text(clip(e.Failure)), line: e.Line}
-		for _, a := range draft(e) {
+		for _, a := range append(draft(e), labels.against(e)...) {
 			c.Draft = append(c.Draft, map[assert.Kind]text{a.Kind: text(a.Value)})
 		}
 		known[id], added = true, append(added, c)
