@@ -87,7 +87,7 @@ func (c *call) initialize(ctx context.Context, flags initFlags, stdin io.Reader)
 	if err != nil {
 		return err
 	}
-	result := initResult{Path: config.Path, Written: !flags.dryRun, Draft: draft, Next: afterInit(ctx, repo.Repo, draft)}
+	result := initResult{Path: config.Path, Written: !flags.dryRun, Draft: draft, Next: afterInit(ctx, repo.Repo, draft, flags.recipe)}
 	for _, f := range draft.Files {
 		if _, err := root.Lstat(f.Path); err == nil && result.Written {
 			return refuse("%s exists but is not committed, so nothing was written; commit it, or remove it", f.Path)
@@ -127,7 +127,7 @@ func draftFor(ctx context.Context, repo *git.Repo, recipe string) (*starter.Draf
 }
 
 // afterInit lists the commands that lead to a first verdict. Each works in any folder of the clone.
-func afterInit(ctx context.Context, repo *git.Repo, draft *starter.Draft) []string {
+func afterInit(ctx context.Context, repo *git.Repo, draft *starter.Draft, recipe string) []string {
 	paths := []string{config.Path}
 	for _, f := range draft.Files {
 		paths = append(paths, path.Dir(f.Path))
@@ -143,6 +143,9 @@ func afterInit(ctx context.Context, repo *git.Repo, draft *starter.Draft) []stri
 	next := []string{"ork doctor  # runs one trial of each goal", commit, "ork gate --claim guard BRANCH  # does a change do no harm?"}
 	if slices.ContainsFunc(draft.Goals, func(g starter.Goal) bool { return g.Estimate != nil && g.Estimate.Claim == gate.Improve }) {
 		next = append(next, "ork gate BRANCH  # does it gain?")
+	}
+	if recipe == "harness" {
+		next = append(next, "ork rsi --dry-run  # what would it cost to ask whether its gains compound?")
 	}
 	return next
 }
