@@ -52,7 +52,7 @@ func (document) Policy() string      { return policy() }
 // keeps others' text inert; this would, if that ever failed.
 func policy() string {
 	sum := func(text string) string {
-		hash := sha256.Sum256([]byte(text))
+		hash := sha256.Sum256([]byte(report.Plain(text))) // as render leaves it
 		return "'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"
 	}
 	return "default-src 'none'; style-src " + sum(style) + "; script-src " + sum(script) + "; img-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'"
