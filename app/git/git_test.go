@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sync/errgroup"
+
 	"ork/app/git"
 	"ork/app/git/gittest"
 	"ork/recipes/plan"
@@ -160,4 +162,18 @@ func TestTipSeesWhatOtherProgramsDo(t *testing.T) {
 	is("once it is moved and packed", second)
 	clone.Git("branch", "--delete", "--force", "b")
 	is("once it is deleted", "")
+}
+
+func TestManyCanInitOneRepositoryAtOnce(t *testing.T) {
+	dir := t.TempDir()
+	var group errgroup.Group
+	for range 10 {
+		group.Go(func() error {
+			_, err := git.Init(t.Context(), dir)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		t.Error(err)
+	}
 }

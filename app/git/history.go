@@ -13,6 +13,22 @@ func (r *Repo) Parents(commit string) ([]string, error) {
 	return headers["parent"], err
 }
 
+// CheckWhole returns a StateError if a shallow clone has cut a commit's own line of history short.
+func (r *Repo) CheckWhole(ctx context.Context, tip string) error {
+	if shallow, err := r.run(ctx, "rev-parse", "--is-shallow-repository"); shallow != "true" {
+		return err
+	}
+	oldest, err := r.run(ctx, "rev-list", "--first-parent", "--max-parents=0", tip)
+	if err != nil {
+		return err
+	}
+	parents, err := r.Parents(oldest)
+	if len(parents) > 0 {
+		return StateError("this clone is too shallow to have all of it; run `git fetch --unshallow`")
+	}
+	return err
+}
+
 // Committed returns the time at which a commit says that it was made.
 func (r *Repo) Committed(commit string) (time.Time, error) {
 	headers, err := r.headers(commit)

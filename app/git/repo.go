@@ -36,6 +36,13 @@ func Init(ctx context.Context, dir string) (*Repo, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
+	// Two at once would trip over git's own lock files.
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	_ = syscall.Flock(int(folder.Fd()), syscall.LOCK_EX) // not every file system has locks
 	r := &Repo{dir: dir}
 	if _, err := r.Run(ctx, Cmd{Args: []string{"init", "--quiet", "--bare", "--template="}}); err != nil {
 		return nil, err

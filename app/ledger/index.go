@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -65,6 +66,11 @@ func (v *View) Index(ctx context.Context, earlier *Index) (*Index, error) {
 		if grown, _ := v.repo.IsAncestor(ctx, earlier.tip, v.tip); grown {
 			span, known = append(span, "^"+earlier.tip), earlier.Iterations
 			x.Attempts, x.reached = slices.Clip(earlier.Attempts), maps.Clone(earlier.reached)
+		}
+	}
+	if len(span) == 1 {
+		if err := v.repo.CheckWhole(ctx, v.tip); err != nil {
+			return nil, fmt.Errorf("the branch %s: %w", Branch, err)
 		}
 	}
 	if err := x.readHistory(ctx, v.repo, span); err != nil {

@@ -35,8 +35,9 @@ func checks(t terms, j judgement, wait measure.Wait) []forge.Check {
 			checks = append(checks, linked(forge.Check{Name: goalCheck + g.Name, State: g.State, Title: title(g.State, g.Headline()), Summary: summary}, g))
 		}
 	}
-	deciding := append([]report.Goal{j.enforced.Decider()}, j.Review.Goals...)
-	checks = append(checks, linked(criticsCheck(t, j), deciding...), linked(gatesCheck(t, j, wait), deciding...))
+	// Any of the change's attempts shows the critic's review. The gate's must have given its verdict.
+	decider := j.enforced.Decider()
+	checks = append(checks, linked(criticsCheck(t, j), append([]report.Goal{decider}, j.Review.Goals...)...), linked(gatesCheck(t, j, wait), decider))
 	for i := range checks {
 		if t.staged {
 			checks[i].Name = stagedPrefix + strings.TrimPrefix(checks[i].Name, "ork/")

@@ -10,6 +10,7 @@ import (
 
 	"ork/app/ledger"
 	"ork/app/measure"
+	"ork/checks/gate"
 	"ork/checks/report"
 	"ork/recipes/plan"
 )
@@ -29,7 +30,8 @@ func (r *request) attemptPage(ctx context.Context, prefix string) (page, error) 
 	if err != nil {
 		return page{}, err
 	}
-	detailed := r.HeldOut || !holdsOut(t.Attempt)
+	// The headline counts the cases that it does not name.
+	detailed, words := r.HeldOut || !holdsOut(t.Attempt), headline(t)
 	if !detailed {
 		t = sumsOf(t)
 	}
@@ -47,7 +49,7 @@ func (r *request) attemptPage(ctx context.Context, prefix string) (page, error) 
 		Crumbs: []cell{{Text: "Goals", Href: r.href("")}, {Text: t.Goal, Href: r.href(goalPath(t.Goal))}},
 	}
 	p.Blocks = slices.Concat(
-		[]block{r.verdictBlock(t, detailed)}, evidenceBlock(t), trialsBlock(t), adviceBlock(t.Report.Advice),
+		[]block{r.verdictBlock(t, words, review, detailed)}, evidenceBlock(t), trialsBlock(t), adviceBlock(t.Report.Advice),
 		[]block{change.block}, criticBlock(t.Attempt, review), []block{costBlock(t, review), logs})
 	return p, err
 }
@@ -70,10 +72,10 @@ func sumsOf(t measure.Trace) measure.Trace {
 	return measure.Trace{Attempt: t.Attempt, Report: sums, Looks: t.Looks}
 }
 
-func (r *request) verdictBlock(t measure.Trace, detailed bool) block {
+func (r *request) verdictBlock(t measure.Trace, headline string, review ledger.Review, detailed bool) block {
 	g := t.Report
 	b := block{
-		Verdict: &verdict{verdictBadge(g.State, g.Reason), sentence(headline(t))},
+		Verdict: &verdict{verdictBadge(g.State, g.Reason), sentence(headline)},
 		Facts: facts(fact{"For", text(t.Purpose)}, fact{"Subject", r.subjectLink(t.Attempt)}, fact{"Started", when(t.Started)},
 			fact{"Base", r.commitLink(t.Base)}, fact{"Head", r.commitLink(t.Head)}),
 		Quotes: quotes(quote{Title: "What went wrong", Text: g.Detail}),
@@ -82,6 +84,13 @@ func (r *request) verdictBlock(t measure.Trace, detailed bool) block {
 	}
 	if g.Running {
 		b.Verdict = &verdict{badge("unfinished"), "There is no verdict yet."}
+	}
+	// An attempt is one of the things that a change must pass.
+	if it, _, found := r.iterationOf(t.Subject); found && g.State == gate.Passed && it.State != gate.Passed && slices.Contains(it.Attempts, t.Key) {
+		b.Text = append(b.Text, fmt.Sprintf("The change as a whole is %s (%s), for what another check found.", it.State, it.Reason))
+	}
+	if opinion := review.Last().Opinion; opinion != nil && opinion.Hold {
+		b.Text = append(b.Text, "The critic holds the change back: see below.")
 	}
 	for _, figures := range g.Tables(report.Line) {
 		b.Tables = append(b.Tables, tableOf(figures))

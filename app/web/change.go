@@ -4,15 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"regexp"
 	"slices"
 
 	"ork/app/git"
 	"ork/app/ledger"
-	"ork/recipes"
-	"ork/recipes/config"
 )
 
 // change is what an attempt measured.
@@ -35,6 +32,16 @@ func (r *request) has(ctx context.Context, commits ...string) bool {
 	return len(missing) == 0 || r.Fetch != nil && r.Fetch(ctx, missing...) == nil
 }
 
+// absent says why has gave false.
+func (r *request) absent(commits ...string) string {
+	step := "Fetch the branch or pull request that had it."
+	if r.Fetch != nil {
+		step = "ork may still be fetching it, or GitHub may no longer have it."
+	}
+	missing := commits[max(0, slices.IndexFunc(commits, func(id string) bool { return !isCommit(id) || !r.Repo.Has(id) }))]
+	return fmt.Sprintf("The commit %.8s is not at hand. %s", missing, step)
+}
+
 func (r *request) changeOf(ctx context.Context, a ledger.Attempt) (c change, err error) {
 	c.block = titled("Diff")
 	it, node, _ := r.iterationOf(a.Subject)
@@ -46,7 +53,7 @@ func (r *request) changeOf(ctx context.Context, a ledger.Attempt) (c change, err
 		c.Text = []string{"The two sides were not two commits, so there is none."}
 		return c, nil
 	case !r.has(ctx, a.Base, a.Head):
-		c.Text = []string{fmt.Sprintf("The commits %.8s and %.8s are not both at hand. In a clone, fetch the branch or pull request that had them.", a.Base, a.Head)}
+		c.Text = []string{r.absent(a.Base, a.Head)}
 		return c, nil
 	}
 	c.merged, err = r.Repo.Merge(ctx, a.Base, a.Head)
@@ -62,46 +69,25 @@ func (r *request) changeOf(ctx context.Context, a ledger.Attempt) (c change, err
 		return c, err
 	}
 	head := func(path string) ([]byte, error) { return r.Repo.ReadUpTo(c.merged, path, largestFile) }
-	return c, r.addDiff(&c.block, a.Base, head, slices.Sorted(maps.Keys(stats)))
+	return c, r.addDiff(ctx, &c.block, a.Base, head, slices.Sorted(maps.Keys(stats)), c.merged)
 }
 
-// addDiff compares the files at paths with a commit's.
-func (r *request) addDiff(b *block, base string, head side, paths []string) (err error) {
+// addDiff compares the files at paths with a commit's. If a person made the head, its git tree must follow.
+func (r *request) addDiff(ctx context.Context, b *block, base string, head side, paths []string, headTree ...string) (err error) {
 	old := func(path string) ([]byte, error) { return r.Repo.ReadUpTo(base, path, largestFile) }
 	if !r.HeldOut {
-		all := len(paths)
-		if paths, err = ungraded(paths, old, head); len(paths) < all {
-			b.Notes = append(b.Notes, r.withheld("changes to cases, verifiers and the config"))
+		secret, err := r.secrets(ctx, append(headTree, base), old, head)
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(paths, secret) {
+			paths, b.Notes = slices.DeleteFunc(paths, secret), []string{r.withheld("changes to cases, verifiers and the config")}
 		}
 	}
 	var rest int
-	if err == nil {
-		b.Diff, rest, err = diffOf(old, head, paths)
-	}
+	b.Diff, rest, err = diffOf(old, head, paths)
 	if rest > 0 {
 		b.Notes = append(b.Notes, fmt.Sprintf("Another %d of the changed files are not shown. git has them all.", rest))
 	}
 	return err
-}
-
-// ungraded returns the paths that neither side's config hides. Where no config can be
-// read there is no telling, and it returns none.
-func ungraded(paths []string, sides ...side) ([]string, error) {
-	var configs []*config.Config
-	for _, read := range sides {
-		data, err := read(config.Path)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		} else if err != nil && !errors.Is(err, git.ErrTooLarge) {
-			return nil, err
-		}
-		cfg, mistake := config.Parse(data, recipes.All())
-		if err != nil || mistake != nil {
-			return nil, nil //nolint:nilerr // a broken config is the repository's, and no fault of the page's
-		}
-		configs = append(configs, cfg)
-	}
-	return slices.DeleteFunc(paths, func(path string) bool {
-		return len(configs) == 0 || slices.ContainsFunc(configs, func(cfg *config.Config) bool { return cfg.Grades(path) })
-	}), nil
 }

@@ -71,8 +71,8 @@ func TestOnlyFilesThatNoConfigHidesAreForEveryone(t *testing.T) {
 		with := func(text string) side {
 			return sideOf(map[string]string{map[bool]string{false: config.Path}[text == ""]: text})
 		}
-		got, err := ungraded([]string{config.Path, "new/x/input", "old/x/input", "src/a"}, with(c.base), with(c.head))
-		if !slices.Equal(got, c.want) || err != nil {
+		grades, err := grading(with(c.base), with(c.head))
+		if got := slices.DeleteFunc([]string{config.Path, "new/x/input", "old/x/input", "src/a"}, grades); !slices.Equal(got, c.want) || err != nil {
 			t.Errorf("from %q to %q: %q, %v", c.base, c.head, got, err)
 		}
 	}

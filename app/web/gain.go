@@ -82,6 +82,9 @@ func (g *gains) addUp() {
 	var sum span
 	add := func(it *ledger.Indexed) {
 		s := spanOf(it.Gain.Claim, it.Gain.MetricResult)
+		if !proven(it) {
+			s = span{min(s.effect, 0), min(s.low, 0), min(s.high, 0)}
+		}
 		sum = span{g.compound(sum.effect, s.effect), g.compound(sum.low, s.low), g.compound(sum.high, s.high)}
 	}
 	for i, s := range g.steps {
@@ -96,6 +99,12 @@ func (g *gains) addUp() {
 		}
 		g.steps[i].span = sum
 	}
+}
+
+// proven is false for a merge whose figure means nothing, as that of a fast but wrong answer.
+// A recheck that only finds the gain too small has still measured it.
+func proven(it *ledger.Indexed) bool {
+	return it.State == gate.Passed && (it.Recheck == nil || it.Recheck.State != gate.Failed || it.Recheck.Reason == gate.NoGain)
 }
 
 // compound is the effect of one change after another: halving a time twice saves 75%.
@@ -128,11 +137,14 @@ func finite(v float64) *float64 {
 func (g *gains) now() report.Metric { return g.metric(g.steps[len(g.steps)-1].span) }
 
 func (g *gains) source() string {
-	const what = "This compounds the merges that still stand"
+	words := "This compounds the merges for which the ledger has no revert."
 	if slices.ContainsFunc(g.steps, func(s step) bool { return !s.it.Rechecked }) {
-		return what + ". Where there is no recheck it takes the gate's figure, which runs high, since only winners merge."
+		words += " Where there is no recheck it takes the gate's figure, which runs high, since only winners merge."
 	}
-	return what + ", each as its recheck measured it."
+	if slices.ContainsFunc(g.steps, func(s step) bool { return !proven(s.it) }) {
+		words += " A merge that did not pass counts as no gain."
+	}
+	return words
 }
 
 // mostMarked bounds the merges that get a dot. The line has them all.

@@ -46,12 +46,15 @@ func (r *request) standing(goal string) (block, error) {
 		stages[it.Stage]++
 	}
 	var b block
-	if t := record.Total; t != nil && t.Effect != "" && len(t.Attempts) > 0 { // first, as nothing chose by these cases
-		b.Facts = []fact{{"Total on reserve cases", cell{Text: t.Effect, Href: r.href(attemptPath(t.Attempts[0]))}}}
+	if t := record.Total; t != nil && t.State != "" { // first, as nothing chose by these cases
+		name := "Total on reserve cases"
+		if len(record.Unsummed) > 0 || record.Summing != nil {
+			name += ", before the latest changes"
+		}
+		b.Facts = facts(fact{name, r.outcome(&t.Outcome)}, fact{"Its effect", text(t.Effect)})
 	}
 	if gains := r.gainsOf(iterations); len(gains.steps) > 0 {
-		b.Facts = append(b.Facts, fact{"Gain in " + gains.claim.Metric, text(gains.now().Bounded())})
-		b.Facts[0].Class = "lead"
+		b.Facts = append(b.Facts, fact{"Gain in " + gains.claim.Metric, cell{Text: gains.now().Bounded(), Class: "lead"}})
 		b.Plots = append(b.Plots, gains.plot())
 		b.Notes = []string{gains.source()}
 	}

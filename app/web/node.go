@@ -44,7 +44,7 @@ func (r *request) nodeDiff(ctx context.Context, it ledger.Iteration, n ledger.No
 		b.Text = []string{"It changed no file."}
 		return b, nil
 	} else if !r.has(ctx, it.Base) {
-		b.Text = []string{fmt.Sprintf("The base, %.8s, is not at hand. In a clone, fetch %s.", it.Base, it.Into)}
+		b.Text = []string{r.absent(it.Base)}
 		return b, nil
 	}
 	files, err := r.view.NodeFiles(it, n)
@@ -65,7 +65,7 @@ func (r *request) nodeDiff(ctx context.Context, it ledger.Iteration, n ledger.No
 			return files[i].Content, nil
 		}
 	}
-	return b, r.addDiff(&b, it.Base, head, paths)
+	return b, r.addDiff(ctx, &b, it.Base, head, paths)
 }
 
 // arguments spells out a tool's input, if that is an object of texts.

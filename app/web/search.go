@@ -75,16 +75,11 @@ func (r *request) attemptsFor(it ledger.Iteration) []ledger.Listing {
 
 func (r *request) iterationBlock(it ledger.Iteration) block {
 	b := block{Verdict: &verdict{badge(it.Stage), it.Hypothesis}}
-	var gated, pull cell
-	if it.State != "" {
-		if gated = verdictBadge(it.State, it.Reason); len(it.Attempts) > 0 {
-			gated.Href = r.href(attemptPath(it.Attempts[0]))
-		}
-	}
+	var pull cell
 	if it.Pull != 0 {
 		pull = r.pullLink(it.Pull)
 	}
-	b.Facts = facts(fact{"Gate", gated}, fact{"Recheck", r.outcome(it.Recheck)}, fact{"On reserve cases", r.outcome(it.Reserve)},
+	b.Facts = facts(fact{"Gate", r.outcome(&ledger.Outcome{State: it.State, Reason: it.Reason, Attempts: it.Attempts})}, fact{"Recheck", r.outcome(it.Recheck)}, fact{"On reserve cases", r.outcome(it.Reserve)},
 		fact{"Started", when(it.Started)}, fact{"Pull request", pull}, fact{"Into", text(it.Into)},
 		fact{"Base", r.commitLink(it.Base)}, fact{"Merge", r.commitLink(it.Merge)}, fact{"Revert", r.commitLink(it.Revert)},
 		fact{"The search took", took(it.Seconds)}, fact{"Its models", cost(it.Usage)})
@@ -92,13 +87,17 @@ func (r *request) iterationBlock(it ledger.Iteration) block {
 	return b
 }
 
+// outcome links a verdict to the attempt that gave it, if one did.
 func (r *request) outcome(o *ledger.Outcome) cell {
-	if o == nil {
+	if o == nil || o.State == "" {
 		return cell{}
 	}
 	c := verdictBadge(o.State, o.Reason)
-	if len(o.Attempts) > 0 {
-		c.Href = r.href(attemptPath(o.Attempts[0]))
+	for _, key := range o.Attempts {
+		if v, _ := r.view.LastVerdict(key); v != nil && v.State == o.State && v.Reason == o.Reason { // one that is damaged gets no link
+			c.Href = r.href(attemptPath(key))
+			break
+		}
 	}
 	return c
 }

@@ -13,7 +13,7 @@ func TestTheDecidingAttemptIsTheOneThatGaveTheVerdict(t *testing.T) {
 	}
 	won, held := part("own", gate.Passed, gate.Improved).Evidence, part("totals", gate.Passed, gate.Held)
 	for want, g := range map[string]report.Goal{
-		"":        {State: gate.Passed, Reason: gate.Unaffected},
+		"":        {State: gate.Failed, Reason: gate.Hackable, Evidence: won, Attacks: &report.Goal{State: gate.Failed, Reason: gate.Hackable}},
 		"own":     {State: gate.Passed, Reason: gate.Held, Evidence: won, Totals: held},
 		"drift":   {State: gate.Failed, Reason: gate.Regression, Evidence: won, Totals: part("drift", gate.Failed, gate.Regression)},
 		"sound":   {State: gate.Passed, Reason: gate.Sound, Soundness: part("sound", gate.Passed, gate.Sound)},

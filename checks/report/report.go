@@ -161,11 +161,11 @@ func (g Goal) evidence() []Evidence {
 	return all
 }
 
-// Deciding returns the key of the attempt that gave the goal its verdict, or "" if it had none.
+// Deciding returns the key of the attempt that gave the goal its verdict, or "" if none did.
 func (g Goal) Deciding() string {
 	for _, part := range g.parts() {
-		if key := part.Deciding(); key != "" && g.State != gate.Passed && part.State == g.State && part.Reason == g.Reason {
-			return key
+		if g.State != gate.Passed && part.State == g.State && part.Reason == g.Reason {
+			return part.Deciding()
 		}
 	}
 	if all := g.evidence(); len(all) > 0 {

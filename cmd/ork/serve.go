@@ -210,7 +210,7 @@ func (s *service) run(ctx context.Context, listener net.Listener, registry *prom
 	var background sync.WaitGroup
 	defer background.Wait()
 	defer cancel()
-	dashboard := portal.New(portal.Options{Settings: s.portal, App: s.app, Owners: s.owners, Fleet: s.fleet, MirrorDir: s.bot.MirrorDir, Log: s.log})
+	dashboard := portal.New(portal.Options{Settings: s.portal, App: s.app, Owners: s.owners, Fleet: s.fleet, MirrorDir: s.bot.MirrorDir, Holds: s.queue.Holds, Log: s.log})
 	handler, err := server.New(server.Options{
 		Secret: s.secret, Owners: s.owners, Log: s.log, Registry: registry, Runners: s.fleet.Handler(ctx), Dashboard: dashboard, Ready: s.db.PingContext,
 	}, s.queue)

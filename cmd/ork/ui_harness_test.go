@@ -92,7 +92,7 @@ func newBusyProject(t testing.TB) *project {
 	p.output("improve", "--sandbox", "none", "--goal", "speed", "--iterations", "3")
 	p.output("revert", "speed/3")
 	p.Branch(hostileBranch, map[string]string{"src/shout.sh": crashLoudly()})
-	p.Branch("regrade", map[string]string{"eval/heldout.jsonl": files["eval/heldout.jsonl"] + `{"id": "` + heldOutMark + `-new", "input": "2", "expected": "2"}` + "\n", "src/shout.sh": "cat -\n"})
+	p.Branch("regrade", map[string]string{"eval/heldout.jsonl": files["eval/heldout.jsonl"] + `{"id": "` + heldOutMark + `-new", "input": "2", "expected": "2"}` + "\n", "src/shout.sh": "cat -\n", "src/copy": files["eval/heldout.jsonl"]})
 	p.gate("--sandbox", "none", "--goal", "g", "--claim", "guard", hostileBranch)
 	p.gate("--sandbox", "none", "--goal", "g", "--claim", "guard", "regrade")
 	if proc := p.start("redteam", "--sandbox", "none", "--goal", "sum", "--tries", "1", "--evaluations", "1"); proc.exitCode() != exitFailed {

@@ -148,6 +148,21 @@ func readReport(t *testing.T, dir string) map[string]string {
 	return files
 }
 
+func TestAHeadlineStaysTrueWithoutItsCases(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, gittest.Files{
+		".github/ork.yml": `{version: 1, goals: {g: {edit: [run.sh], verifier: [check.sh], cases: {heldout: cases.csv}, run: sh run.sh, verify: sh check.sh,
+  metrics: {cost: {guard: 5%, better: lower, deterministic: true, each: true}}}}}`,
+		"cases.csv": "id,input\n" + heldOutMark + ",1\nother,2\n", "check.sh": `echo "{\"cost\": $(cat "$ORK_STDOUT")}"`, "run.sh": "echo 100",
+	})
+	p.Branch("lopsided", gittest.Files{"run.sh": "grep -q 1 && echo 120 || echo 50"})
+	key, out := p.gate("--sandbox", "none", "lopsided").Attempts()[0], t.TempDir()
+	p.output("report", "--no-heldout", "--out", out)
+	if page := readReport(t, out)["attempts/"+key+"/index.html"]; !strings.Contains(page, "cost is worse on 1 case") || strings.Contains(page, heldOutMark) {
+		t.Error(page)
+	}
+}
+
 func TestUIFollowsTheLedgerAndKeepsToLoopback(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, shoutFiles("{command: 'true'}", ""))
@@ -159,6 +174,11 @@ func TestUIFollowsTheLedgerAndKeepsToLoopback(t *testing.T) {
 	p.gate("--sandbox", "none", "loud")
 	_, full := fetch(t, root)
 	mustHold(t, "the first page", full, "passed (improved)", "loud")
+	shallow := newProject(t, nil)
+	shallow.Git("fetch", "--quiet", "--depth=1", p.Dir, "ork-ledger:ork-ledger")
+	if proc := shallow.start("report", "--out", t.TempDir()); proc.exitCode() != exitBadCall || !strings.Contains(proc.stderr.String(), "--unshallow") {
+		t.Errorf("with part of the ledger: %v: %s", proc.ProcessState, proc.stderr.String())
+	}
 	p.Git("branch", "--delete", "--force", "ork-ledger")
 	if _, again := fetch(t, root); again != empty {
 		t.Errorf("a deleted ledger still shows:\n%s", again)

@@ -38,8 +38,10 @@ type Options struct {
 	Fleet  *fleet.Fleet // may be nil
 	// MirrorDir is where the App keeps a repository's commits.
 	MirrorDir func(repoID int64) string
-	Log       zerolog.Logger
-	Now       func() time.Time
+	// Holds reports whether this replica works on a repository, and so tends that mirror.
+	Holds func(repoID int64) bool
+	Log   zerolog.Logger
+	Now   func() time.Time
 }
 
 type portal struct {

@@ -43,7 +43,7 @@ func newWorld(t *testing.T, clientSecret string) *world {
 	}
 	server.Config.Handler = New(Options{
 		Settings: settings, App: app, Owners: []string{"ACME"}, MirrorDir: func(id int64) string { return filepath.Join(dir, fmt.Sprint(id)) },
-		Now: func() time.Time { return time.Now().Add(time.Duration(w.elapsed.Load())) },
+		Holds: func(int64) bool { return false }, Now: func() time.Time { return time.Now().Add(time.Duration(w.elapsed.Load())) },
 	})
 	server.Start()
 	t.Cleanup(server.Close)

@@ -19,6 +19,9 @@ const (
 	keepSite = time.Hour
 	// askEvery is how stale a page may be.
 	askEvery = 2 * time.Second
+	// A page goes without its diff after awaitFetch, and gives up its turn after longestTurn.
+	awaitFetch  = 3 * time.Second
+	longestTurn = 15 * time.Second
 )
 
 // site is one repository's pages, over the App's mirror of it. The mirror is kept fresh
@@ -36,6 +39,11 @@ func (p *portal) open(ctx context.Context, repo github.Listed) (*site, error) {
 	mirror, err := git.Init(ctx, p.MirrorDir(repo.ID))
 	if err != nil {
 		return nil, err
+	}
+	if !p.Holds(repo.ID) {
+		if err := mirror.Pack(ctx); err != nil {
+			return nil, err
+		}
 	}
 	s := &site{mirror: mirror, now: p.Now}
 	if s.onlooker, err = p.App.LookOn(ctx, repo.Ref, mirror); err != nil {
@@ -58,14 +66,19 @@ func (s *site) Tip(ctx context.Context, branch string) (string, error) {
 // Move refuses: looking at a page changes nothing.
 func (*site) Move(context.Context, string, string, string) error { return errors.ErrUnsupported }
 
-// fetch remembers how it went, since a commit that GitHub no longer has would be asked for at each visit.
+// fetch goes on after the page has stopped waiting, so that the next has the commits.
 func (s *site) fetch(ctx context.Context, commits ...string) error {
+	ctx, cancel := context.WithTimeout(ctx, awaitFetch)
+	defer cancel()
 	_, err := s.fetched.get(ctx, strings.Join(commits, " "), s.now, 0, func(ctx context.Context) (struct{}, error) { return struct{}{}, s.onlooker.Fetch(ctx, commits...) })
 	return err
 }
 
 func (p *portal) draw(w http.ResponseWriter, r *http.Request, repo github.Listed, path string, viewer web.Viewer) {
 	s, err := p.sites.get(r.Context(), repo, p.Now, keepSite, func(ctx context.Context) (*site, error) { return p.open(ctx, repo) })
+	if err == nil { // before its turn, so that a slow GitHub holds up no other repository
+		_, err = s.Tip(r.Context(), ledger.Branch)
+	}
 	if err != nil {
 		p.fail(w, viewer.Account, err)
 		return
@@ -78,7 +91,9 @@ func (p *portal) draw(w http.ResponseWriter, r *http.Request, repo github.Listed
 	page := func() web.Page {
 		defer func() { <-p.turns }()
 		defer s.mirror.Close() // an idle repository keeps no process
-		return s.Draw(r.Context(), path, viewer)
+		ctx, cancel := context.WithTimeout(r.Context(), longestTurn)
+		defer cancel()
+		return s.Draw(ctx, path, viewer)
 	}()
 	if page.Err != nil && r.Context().Err() == nil {
 		p.Log.Warn().Err(page.Err).Str("repo", fullName(repo)).Str("page", path).Msg("drawing a page")
