@@ -21,7 +21,7 @@ func describeGPUs(devices []gpu.Device) []GPU {
 // leaseGPUs takes GPUs like those that m has, and puts the ones that it got in m.
 func (e *execution) leaseGPUs(ctx context.Context, all []gpu.Device, m *Machine) (err error) {
 	alike := slices.DeleteFunc(all, func(d gpu.Device) bool { return d.Model != m.GPUs[0].Model })
-	if e.lease, err = e.opts.gpus.Acquire(ctx, alike, len(m.GPUs), e.sayWaiting); err == nil {
+	if e.lease, err = e.opts.GPUs.Acquire(ctx, alike, len(m.GPUs), e.sayWaiting); err == nil {
 		m.GPUs = describeGPUs(e.lease.Devices())
 	}
 	return err
@@ -35,7 +35,7 @@ func (e *execution) boxGPUs(ctx context.Context, n int) sandbox.GPUs {
 		return sandbox.GPUs{}
 	}
 	devices := e.lease.Devices()[:n]
-	gpus := sandbox.GPUs{Files: func() ([]gpu.File, error) { return e.opts.gpus.Files(ctx, devices) }}
+	gpus := sandbox.GPUs{Files: func() ([]gpu.File, error) { return e.opts.GPUs.Files(ctx, devices) }}
 	for _, d := range devices {
 		gpus.UUIDs = append(gpus.UUIDs, d.UUID)
 	}

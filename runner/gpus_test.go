@@ -12,7 +12,7 @@ import (
 )
 
 func withGPUs(v variant, m *gputest.Machine) variant {
-	v.opts.gpus = m.Host
+	v.opts.GPUs = m.Host
 	return v
 }
 

@@ -155,6 +155,8 @@ type Offer struct {
 	// cannot serve one with an image. Each is empty where it can.
 	NoPlain  string `json:"no_plain,omitempty"`
 	NoImages string `json:"no_images,omitempty"`
+	// GPUsLeftOut says why Machine may lack a GPU. It is for the runner's own log.
+	GPUsLeftOut error `json:"-"`
 }
 
 // Sandboxes names those that work.

@@ -58,10 +58,11 @@ type Options struct {
 	Program string
 	// Getenv gives the variables that set up providers of models. Without it there are none.
 	Getenv func(string) string
+	// GPUs is where to look for them. The default is gpu.Local.
+	GPUs gpu.Host
 
 	// Tests set these to get what a lesser machine would fall back to.
 	noOverlay, noCgroup bool
-	gpus                gpu.Host // or a stand-in
 }
 
 // Runner runs jobs on this machine. It is safe for concurrent use.
@@ -93,7 +94,7 @@ func New(opts Options) (*Runner, error) {
 		return nil, fmt.Errorf("preparing the runner's folder: %w", err)
 	}
 	opts.Hide = append(slices.Clone(opts.Hide), opts.Dir)
-	opts.Dir, opts.gpus = dir, cmp.Or(opts.gpus, gpu.Local())
+	opts.Dir, opts.GPUs = dir, cmp.Or(opts.GPUs, gpu.Local())
 	if opts.Program == "" {
 		if opts.Program, err = os.Executable(); err != nil {
 			return nil, fmt.Errorf("finding ork's own program: %w", err)
@@ -168,7 +169,7 @@ func (r *Runner) check(ctx context.Context, needs Needs) ([]gpu.Device, error) {
 	var devices []gpu.Device
 	var leftOut error
 	if needs.GPUs > 0 {
-		devices, leftOut = r.opts.gpus.List(ctx)
+		devices, leftOut = r.opts.GPUs.List(ctx)
 	}
 	all := r.describe(sandbox.Info{}, devices)
 	switch lacks := all.Lacks(needs); {
@@ -186,8 +187,8 @@ func (r *Runner) check(ctx context.Context, needs Needs) ([]gpu.Device, error) {
 // Offer describes all that this machine has. It calls nvidia-smi, which could
 // disturb a timed pair.
 func (r *Runner) Offer(ctx context.Context) Offer {
-	devices, _ := r.opts.gpus.List(ctx) // Machine says why one is left out
-	offer := Offer{Machine: r.describe(sandbox.Info{}, devices), Memory: totalMemory()}
+	devices, leftOut := r.opts.GPUs.List(ctx)
+	offer := Offer{Machine: r.describe(sandbox.Info{}, devices), Memory: totalMemory(), GPUsLeftOut: leftOut}
 	if s, err := r.sandbox(ctx, ""); err != nil {
 		offer.NoPlain = err.Error()
 	} else {

@@ -26,7 +26,7 @@ func wantError(t *testing.T, err, kind error, words ...string) {
 
 func TestMachineNamesWhatIsNotOffered(t *testing.T) {
 	v := plain
-	v.opts.Labels, v.opts.gpus = []string{"fast"}, gputest.New(t).Host
+	v.opts.Labels, v.opts.GPUs = []string{"fast"}, gputest.New(t).Host
 	b := newBench(t, v)
 	if m, err := b.Machine(t.Context(), Needs{Labels: []string{"fast"}}); err != nil || m.Sandbox != "none" || m.Pinned || m.CPUs < 1 {
 		t.Errorf("got %+v, %v", m, err)

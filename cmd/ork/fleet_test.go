@@ -18,6 +18,7 @@ import (
 	"ork/app/database/databasetest"
 	"ork/app/fleet"
 	"ork/app/forge/githubtest"
+	"ork/runner/gpu/gputest"
 )
 
 func TestFleetServesALabelOnceARunnerJoins(t *testing.T) {
@@ -75,6 +76,18 @@ func TestFleetServesALabelOnceARunnerJoins(t *testing.T) {
 		t.Errorf("%+v, %v", listed, err)
 	}
 	a.audit()
+}
+
+func TestARunnerSaysWhyItLeavesAGPUOut(t *testing.T) {
+	t.Parallel()
+	a := prepareApp(t, "", "")
+	a.forRunners("", time.Minute)
+	a.start()
+	m := &machine{project: newProject(t, nil), args: []string{"runner", "--server", a.url}}
+	m.env = append(gputest.NewApart(t, "A", "B").Env(), "CUDA_VISIBLE_DEVICES=1", "ORK_RUNNER_TOKEN="+runnerToken)
+	m.boot()
+	m.awaitLog("waiting for jobs")
+	mustHold(t, "its log", m.stderr.String(), `"gpus":1,`, "CUDA_VISIBLE_DEVICES leaves out 1 of 2")
 }
 
 func TestFleetLosesNothingWithItsDatabase(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"ork/recipes/plan"
 	"ork/recipes/textfile"
 	"ork/runner"
+	"ork/runner/gpu"
 )
 
 // modelsHelp is for the commands that run jobs unattended.
@@ -30,6 +31,7 @@ type machineFlags struct {
 	cacheSize       int64
 	// getenv, if set, still has the providers' variables that were taken from the environment.
 	getenv func(string) string
+	gpus   gpu.Host // as in runner.Options
 }
 
 func (m *machineFlags) addTo(cmd *cobra.Command) {
@@ -62,7 +64,7 @@ func (m *machineFlags) open(dir string, hide ...string) (*runner.Runner, error) 
 		m.getenv = os.Getenv
 	}
 	r, err := runner.New(runner.Options{
-		Dir: dir, Sandbox: m.sandbox, Labels: m.labels, Data: data, Hosts: m.hosts, Grants: m.grants, Hide: hide, CacheSize: m.cacheSize, Getenv: m.getenv,
+		Dir: dir, Sandbox: m.sandbox, Labels: m.labels, Data: data, Hosts: m.hosts, Grants: m.grants, Hide: hide, CacheSize: m.cacheSize, Getenv: m.getenv, GPUs: m.gpus,
 	})
 	if _, mistake := errors.AsType[*runner.OfferError](err); mistake {
 		return nil, refuse("%w", err)

@@ -19,6 +19,7 @@ import (
 	"ork/app/review"
 	"ork/checks/gate"
 	"ork/checks/report"
+	"ork/runner/gpu"
 	"ork/runner/model"
 )
 
@@ -30,11 +31,14 @@ const (
 	exitUnmeasured = 3 // also for a failure of ork's own, which proves nothing
 )
 
-func main() {
+func main() { mainOn(gpu.Local()) }
+
+// mainOn lets tests run the whole program where there is no GPU.
+func mainOn(gpus gpu.Host) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// A closed pipe must be an error, not a signal that skips the clean-up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	code := (&call{stdout: os.Stdout, stderr: os.Stderr, dir: ".", machine: machineFlags{getenv: model.TakeEnv()}}).run(ctx, os.Args[1:])
+	code := (&call{stdout: os.Stdout, stderr: os.Stderr, dir: ".", machine: machineFlags{getenv: model.TakeEnv(), gpus: gpus}}).run(ctx, os.Args[1:])
 	stop()
 	os.Exit(code)
 }

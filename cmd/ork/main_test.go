@@ -16,13 +16,14 @@ import (
 	"ork/app/git/gittest"
 	"ork/checks/gate"
 	"ork/checks/report"
+	"ork/runner/gpu/gputest"
 )
 
 // TestMain puts this binary on PATH as ork.
 func TestMain(m *testing.M) {
 	// By default the race detector sleeps for a second at each exit.
 	_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
-	testscript.Main(m, map[string]func(){"ork": main})
+	testscript.Main(m, map[string]func(){"ork": func() { mainOn(gputest.FromEnv()) }})
 }
 
 // TestScripts runs testdata/script, which is what a person would type. The

@@ -138,7 +138,9 @@ func (w *Worker) currentOffer(ctx context.Context) runner.Offer {
 func (w *Worker) Work(drain, abort context.Context) error {
 	err := w.Join(drain)
 	if err == nil {
-		w.opts.Log.Info().Str("runner", w.joined.ID).Strs("labels", w.currentOffer(drain).Machine.Labels).Msg("waiting for jobs")
+		offer := w.currentOffer(drain)
+		w.opts.Log.Info().Str("runner", w.joined.ID).Strs("labels", offer.Machine.Labels).
+			Int("gpus", len(offer.Machine.GPUs)).AnErr("gpus_left_out", offer.GPUsLeftOut).Msg("waiting for jobs")
 		err = w.loop(drain, abort)
 	}
 	if refusedWith(err, Revoked) {

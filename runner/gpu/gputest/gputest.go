@@ -27,14 +27,20 @@ type Machine struct {
 // UUID names the i'th GPU.
 func UUID(i int) string { return fmt.Sprintf("GPU-%d0c0ffee-dba7-029e-ce44-7b51417131df", i) }
 
-// New makes a machine with an idle GPU of each model. Their minor numbers run
-// the other way from their indexes.
+// New makes a machine with an idle GPU of each model, for this process. Their
+// minor numbers run the other way from their indexes.
 func New(t testing.TB, models ...string) *Machine {
-	m := &Machine{gpu.Host{Root: t.TempDir(), Timeout: time.Minute, Patience: time.Minute, Lag: 20 * time.Millisecond, Poll: time.Millisecond}, t}
-	m.Write("bin/nvidia-smi", script)
-	t.Setenv("PATH", filepath.Join(m.Root, "bin")+":"+os.Getenv("PATH"))
+	m := NewApart(t, models...)
+	t.Setenv("PATH", m.path())
 	t.Setenv("CUDA_VISIBLE_DEVICES", "") // to have it restored
 	os.Unsetenv("CUDA_VISIBLE_DEVICES")
+	return m
+}
+
+// NewApart is New for other processes, which are given Env and call FromEnv.
+func NewApart(t testing.TB, models ...string) *Machine {
+	m := &Machine{hostAt(t.TempDir()), t}
+	m.Write("bin/nvidia-smi", script)
 	for _, name := range []string{"dev/shm/.keep", "dev/nvidiactl", "dev/nvidia-uvm", "dev/nvidia-uvm-tools", "sys/fs/cgroup/tasks"} {
 		m.Write(name, "")
 	}
@@ -55,12 +61,34 @@ func New(t testing.TB, models ...string) *Machine {
 	return m
 }
 
+func hostAt(root string) gpu.Host {
+	return gpu.Host{Root: root, Timeout: time.Minute, Patience: time.Minute, Lag: 20 * time.Millisecond, Poll: time.Millisecond}
+}
+
+const rootVariable = "ORK_TEST_GPU_ROOT"
+
+// Env returns the variables, as NAME=VALUE, that lead a process to this machine.
+func (m *Machine) Env() []string { return []string{"PATH=" + m.path(), rootVariable + "=" + m.Root} }
+
+// FromEnv returns the machine whose Env this process has, or else the real one.
+func FromEnv() gpu.Host {
+	if root := os.Getenv(rootVariable); root != "" {
+		return hostAt(root)
+	}
+	return gpu.Local()
+}
+
+func (m *Machine) path() string { return filepath.Join(m.Root, "bin") + ":" + os.Getenv("PATH") }
+
+// fields is under share, which a box is shown with bin, so nvidia-smi works there too.
+const fields = "share"
+
 // Dir holds the fields of the i'th GPU.
-func (m *Machine) Dir(i int) string { return filepath.Join(m.Root, "gpus", UUID(i)) }
+func (m *Machine) Dir(i int) string { return filepath.Join(m.Root, fields, UUID(i)) }
 
 // Set changes a field of the i'th GPU.
 func (m *Machine) Set(i int, field, value string) {
-	m.Write(filepath.Join("gpus", UUID(i), field), value)
+	m.Write(filepath.Join(fields, UUID(i), field), value)
 }
 
 // Write puts a file under Root, in one step, that anyone may use.

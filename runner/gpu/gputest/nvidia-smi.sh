@@ -1,6 +1,6 @@
 #!/bin/sh
 # A stand-in for nvidia-smi. The file ../hook, if there is one, runs first.
-cd "${0%/*}/../gpus" || exit 9
+cd "${0%/*}/../share" || exit 9
 # shellcheck source=/dev/null
 [ ! -e ../hook ] || . ../hook
 
