@@ -101,7 +101,7 @@ func (c *call) importCases(ctx context.Context, cl *clone, flags importFlags, j 
 	// The config need not be committed, nor its cases exist: this may be what makes them.
 	text, err := root.ReadFile(config.Path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return refuse("there is no %s to say where the cases go; write one like this:%s", config.Path, intake.Example)
+		return refuse("there is no %s to say where the cases go; run `ork init`, or write one like this:%s", config.Path, intake.Example)
 	} else if err != nil {
 		return err
 	}
