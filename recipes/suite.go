@@ -6,10 +6,8 @@ import "ork/recipes/suite"
 // what an agent does can be its parts.
 func withSuite(all map[string]Recipe) map[string]Recipe {
 	parts := map[string]suite.Trials{}
-	for _, name := range []string{"command", "skills", "harness", "harbor", "terminal-bench", "deepswe", "polyglot", "ds1000", "kernelbench"} {
-		if recipe, has := all[name]; has {
-			parts[name] = recipe
-		}
+	for _, name := range []string{"command", "skills", "harness", "harbor", "polyglot", "ds1000", "kernelbench"} {
+		parts[name] = all[name]
 	}
 	all["suite"] = suite.Recipe{Parts: parts}
 	return all

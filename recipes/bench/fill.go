@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"path"
@@ -47,11 +46,7 @@ type Settings struct {
 }
 
 // SettingsOf returns those of a goal that was filled in.
-func SettingsOf(goal *config.Goal) Settings {
-	var s Settings
-	_ = json.Unmarshal(goal.With, &s) // ReadWith wrote it
-	return s
-}
+func SettingsOf(goal *config.Goal) Settings { return config.ReadWith[Settings](goal) }
 
 // Describe says what each key of `with` is for: a recipe's own, and those that all take.
 func Describe(benchtime time.Duration, own map[string]string) map[string]string {
@@ -88,7 +83,7 @@ func ReadWith(form config.Form, s Settings, own ...string) Settings {
 			s.Features = e.Words("[simd]")
 		}
 	}
-	form.Goal.With, _ = json.Marshal(s) // strings and numbers always encode
+	config.WriteWith(form.Goal, s)
 	return s
 }
 

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"regexp"
 	"slices"
@@ -41,6 +42,18 @@ func (f Form) With(known ...string) []Setting {
 		}
 	}
 	return settings
+}
+
+// WriteWith makes a recipe's settings, which must be plain data, the goal's With.
+// Their JSON is part of an attempt's key.
+func WriteWith[Settings any](goal *Goal, s Settings) {
+	goal.With, _ = json.Marshal(s) // strings and finite numbers always encode
+}
+
+// ReadWith returns what WriteWith was given, or a struct that was embedded in that.
+func ReadWith[Settings any](goal *Goal) (s Settings) {
+	_ = json.Unmarshal(goal.With, &s) // it stays blank where nothing was written
+	return s
 }
 
 // Has reports whether the file gives the goal a key: "run", or one further in, as

@@ -4,22 +4,19 @@
 package ds1000
 
 import (
-	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"ork/recipes/command"
 	"ork/recipes/config"
 	"ork/recipes/plan"
 	"ork/recipes/solver"
 	"ork/recipes/tree"
 )
 
-// Recipe is the ds1000 recipe.
-type Recipe struct{ command.Recipe }
+// Recipe is the ds1000 recipe. A problem's reference is its reference_code.
+type Recipe struct{ solver.Benchmark }
 
 // settings is `with`.
 type settings struct {
@@ -28,20 +25,14 @@ type settings struct {
 	TestTimeout time.Duration `json:"test_timeout"`
 }
 
-func settingsOf(goal *config.Goal) settings {
-	var s settings
-	_ = json.Unmarshal(goal.With, &s) // Fill wrote it
-	return s
-}
+func settingsOf(goal *config.Goal) settings { return config.ReadWith[settings](goal) }
 
 // Describe words the recipe and its keys.
 func (Recipe) Describe() (about string, with map[string]string) {
-	with = map[string]string{
+	return "Measures an agent on the problems of DS-1000.", solver.Describe(map[string]string{
 		"packages":     "What pip installs for the problems, such as numpy==1.26.4. The default is to use python3 as it is.",
 		"test_timeout": "The time to test one solution. The default is 2m.",
-	}
-	maps.Copy(with, solver.Describe())
-	return "Measures an agent on the problems of DS-1000.", with
+	})
 }
 
 // Fill reads `with`, and completes the goal.
@@ -56,7 +47,7 @@ func (Recipe) Fill(form config.Form) {
 			s.TestTimeout = e.Duration()
 		}
 	}
-	form.Goal.With, _ = json.Marshal(s) // strings and numbers always encode
+	config.WriteWith(form.Goal, s)
 	solver.RefuseOtherMetrics(form)
 	if slices.ContainsFunc(s.Packages, func(p string) bool { return strings.HasPrefix(p, "-") }) {
 		form.Refuse("with packages", "`packages` has an option of pip's", "list only packages, such as [numpy==1.26.4, pandas==1.5.3]")
@@ -64,14 +55,6 @@ func (Recipe) Fill(form config.Form) {
 	if !form.Has("cases") {
 		form.Refuse("cases", fmt.Sprintf("the goal %q has no `cases`", form.Goal.Name), "name the problems' file, such as `cases: data/ds1000.jsonl.gz`")
 	}
-}
-
-// HasReference is true, as each problem has its reference_code.
-func (Recipe) HasReference(*config.Goal) bool { return true }
-
-// Degrade makes agents that are idle or wasteful.
-func (Recipe) Degrade(goal *config.Goal, files tree.Tree, memory float64) []plan.Damage {
-	return solver.Degrade(goal, files, memory)
 }
 
 // Detect suggests a goal that keeps a file of problems sound. It goes by the file's name.

@@ -2,8 +2,6 @@ package harbor
 
 import (
 	"cmp"
-	"encoding/json"
-	"maps"
 	"slices"
 	"time"
 
@@ -33,11 +31,7 @@ type settings struct {
 	Fixed []string `json:"fixed,omitempty"`
 }
 
-func settingsOf(goal *config.Goal) settings {
-	var s settings
-	_ = json.Unmarshal(goal.With, &s) // Fill wrote it
-	return s
-}
+func settingsOf(goal *config.Goal) settings { return config.ReadWith[settings](goal) }
 
 // preset is the defaults that suit a benchmark. None raises a cap on dollars.
 type preset struct {
@@ -68,15 +62,14 @@ func presetOf(name string) preset {
 
 // Describe words the recipe for the config's schema.
 func (Recipe) Describe() (about string, with map[string]string) {
-	with = map[string]string{
+	with = solver.Describe(map[string]string{
 		"preset":     "Defaults that suit a public benchmark.",
 		"reward":     "The keys of reward.json whose mean is the score. The default is `reward`, or else the only key.",
 		"max_reward": "The reward that scores 1. The default is 1.",
 		"survivors":  "What becomes of processes that the agent leaves. The default, `servers`, stops them unless one listens on a socket.",
 		"grants":     "What tasks may ask of Docker, such as `internet`. The runner must offer each with --grant. The default is nothing.",
 		"env":        "Values for the tasks' ${NAME} templates, which cannot read the host's variables.",
-	}
-	maps.Copy(with, solver.Describe())
+	})
 	return "Measures an agent on tasks in Harbor's format, in Docker.", with
 }
 
@@ -109,7 +102,7 @@ func (Recipe) Fill(form config.Form) {
 	}
 	s.Fixed = slices.DeleteFunc([]string{"cpus", "memory", "disk", "timeout", "build_timeout"}, func(key string) bool { return !form.Has("runner " + key) })
 	g.Runner.Containers, g.Runner.Grants = true, plan.Implied(s.Grants)
-	g.With, _ = json.Marshal(s) // strings and finite numbers always encode
+	config.WriteWith(g, s)
 	p.complete(form)
 }
 

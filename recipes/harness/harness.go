@@ -3,7 +3,6 @@
 package harness
 
 import (
-	"encoding/json"
 	"maps"
 	"strings"
 
@@ -20,8 +19,7 @@ type Recipe struct{ command.Recipe }
 
 // Describe words the recipe and its keys.
 func (Recipe) Describe() (about string, with map[string]string) {
-	with = solver.Describe()
-	with["model"] = "The model of the agent under test, as PROVIDER/NAME."
+	with = solver.Describe(map[string]string{"model": "The model of the agent under test, as PROVIDER/NAME."})
 	return "Measures an agent's harness on tasks of your own.", with
 }
 
@@ -31,7 +29,7 @@ func (Recipe) Fill(form config.Form) {
 		form.Require("model", "PROVIDER/NAME")
 	}
 	settings := solver.FillAgent(form, form.With(solver.Keys()...))
-	form.Goal.With, _ = json.Marshal(settings) // strings always encode
+	config.WriteWith(form.Goal, settings)
 	if !form.Has("cases") {
 		form.Refuse("cases", "the `harness` recipe needs tasks", "name a table or a folder of them as `cases`")
 	}

@@ -1,9 +1,7 @@
 package kernelbench
 
 import (
-	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -41,15 +39,11 @@ type settings struct {
 	Sizes  map[string]map[string][]int `json:"sizes,omitempty"` // by problem and global
 }
 
-func settingsOf(goal *config.Goal) settings {
-	var s settings
-	_ = json.Unmarshal(goal.With, &s) // Fill wrote it
-	return s
-}
+func settingsOf(goal *config.Goal) settings { return config.ReadWith[settings](goal) }
 
 // Describe has a sentence for the recipe and for each key of its `with`.
 func (Recipe) Describe() (about string, with map[string]string) {
-	with = map[string]string{
+	with = solver.Describe(map[string]string{
 		"problems":  "Patterns for the problems' files. Give this or `cases`.",
 		"solutions": "The folder of solutions, each named as its problem is. Default: solutions.",
 		"python":    "The Python that has torch. Default: python3.",
@@ -60,8 +54,7 @@ func (Recipe) Describe() (about string, with map[string]string) {
 		"tolerance": "The error allowed, as a share of an element's size plus the answer's mean size. Default: 0.0001.",
 		"widen":     "Give inputs random signs and a wider range, where the problem allows. Default: true.",
 		"p":         "For an agent: a right solution scores 1 if it is more than this many times as fast as the reference. Default: 1.",
-	}
-	maps.Copy(with, solver.Describe())
+	})
 	with["model"] = "The model of an agent that is to write the solutions, as PROVIDER/NAME."
 	return "KernelBench problems, with the repository's solutions or an agent's.", with
 }
@@ -96,7 +89,7 @@ func (Recipe) Fill(form config.Form) {
 	} else {
 		s.fillForFiles(form)
 	}
-	g.With, _ = json.Marshal(s) // strings and finite numbers always encode
+	config.WriteWith(g, s)
 }
 
 func (s *settings) read(e config.Setting) {

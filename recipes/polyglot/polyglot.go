@@ -4,20 +4,15 @@
 package polyglot
 
 import (
-	"encoding/json"
 	"fmt"
-	"maps"
 	"time"
 
-	"ork/recipes/command"
 	"ork/recipes/config"
-	"ork/recipes/plan"
 	"ork/recipes/solver"
-	"ork/recipes/tree"
 )
 
-// Recipe is the polyglot recipe.
-type Recipe struct{ command.Recipe }
+// Recipe is the polyglot recipe. An exercise's reference is its example solution.
+type Recipe struct{ solver.Benchmark }
 
 // settings is `with`.
 type settings struct {
@@ -26,20 +21,14 @@ type settings struct {
 	TestTimeout time.Duration `json:"test_timeout"`
 }
 
-func settingsOf(goal *config.Goal) settings {
-	var s settings
-	_ = json.Unmarshal(goal.With, &s) // Fill wrote it
-	return s
-}
+func settingsOf(goal *config.Goal) settings { return config.ReadWith[settings](goal) }
 
 // Describe words the recipe and its keys.
 func (Recipe) Describe() (about string, with map[string]string) {
-	with = map[string]string{
+	return "Measures an agent on the exercises of Aider's polyglot benchmark.", solver.Describe(map[string]string{
 		"show_tests":   "Whether the agent may read and run an exercise's tests. The default is false.",
 		"test_timeout": "The time to build and test one solution. The default is 3m.",
-	}
-	maps.Copy(with, solver.Describe())
-	return "Measures an agent on the exercises of Aider's polyglot benchmark.", with
+	})
 }
 
 // Fill reads `with`, and completes the goal.
@@ -54,17 +43,9 @@ func (Recipe) Fill(form config.Form) {
 			s.TestTimeout = e.Duration()
 		}
 	}
-	form.Goal.With, _ = json.Marshal(s) // strings and numbers always encode
+	config.WriteWith(form.Goal, s)
 	solver.RefuseOtherMetrics(form)
 	if !form.Has("cases") {
 		form.Refuse("cases", fmt.Sprintf("the goal %q has no `cases`", form.Goal.Name), "name the benchmark's folder, or its repository as `cases: {git: URL, commit: SHA}`")
 	}
-}
-
-// HasReference is true, as each exercise has an example solution.
-func (Recipe) HasReference(*config.Goal) bool { return true }
-
-// Degrade makes agents that are idle or wasteful.
-func (Recipe) Degrade(goal *config.Goal, files tree.Tree, memory float64) []plan.Damage {
-	return solver.Degrade(goal, files, memory)
 }

@@ -2,7 +2,6 @@ package skills
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,17 +25,13 @@ type settings struct {
 }
 
 // Files returns the patterns for a goal's skill files.
-func Files(goal *config.Goal) config.Globs {
-	var s settings
-	_ = json.Unmarshal(goal.With, &s) // Fill wrote it
-	return s.Files
-}
+func Files(goal *config.Goal) config.Globs { return config.ReadWith[settings](goal).Files }
 
 // Fill reads `with`, and completes the goal.
 func (Recipe) Fill(form config.Form) {
 	g := form.Goal
 	s := readWith(form)
-	g.With, _ = json.Marshal(s) // strings and numbers always encode
+	config.WriteWith(g, s)
 	check(form)
 	if g.Verify = self + "grade"; !form.Has("run") {
 		g.Run = s.answer()

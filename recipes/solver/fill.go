@@ -4,8 +4,8 @@
 package solver
 
 import (
-	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -26,22 +26,20 @@ type Settings struct {
 	Harness string `json:"harness,omitempty"`
 }
 
-func settingsOf(goal *config.Goal) Settings {
-	var s Settings
-	_ = json.Unmarshal(goal.With, &s) // the recipe wrote it
-	return s
-}
+func settingsOf(goal *config.Goal) Settings { return config.ReadWith[Settings](goal) }
 
 // Keys returns the solver's keys of `with`, followed by a recipe's own.
 func Keys(own ...string) []string { return append([]string{"model", "cli", "harness"}, own...) }
 
-// Describe returns a sentence for each of the solver's keys.
-func Describe() map[string]string {
-	return map[string]string{
+// Describe returns a sentence for each of the solver's keys, and a recipe's own, which prevail.
+func Describe(own map[string]string) map[string]string {
+	all := map[string]string{
 		"model":   "The model of the agent under test, as PROVIDER/NAME. With neither this nor `run`, the goal only keeps its tasks sound.",
 		"cli":     "A coding-agent program to test, in place of the built-in agent.",
 		"harness": "The repository's folder of prompts, settings and tools for the agent. It is the default `edit` and `watch`.",
 	}
+	maps.Copy(all, own)
+	return all
 }
 
 // HarnessOf returns the folder of the harness that a goal's built-in agent runs on, if

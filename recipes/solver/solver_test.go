@@ -1,7 +1,6 @@
 package solver
 
 import (
-	"encoding/json"
 	"os/exec"
 	"slices"
 	"strings"
@@ -21,7 +20,7 @@ func files(goal string) tree.Tree {
 
 func load(goal string) (*config.Goal, error) {
 	c, err := config.Load(files(goal), config.Recipes{"tasks": func(form config.Form) {
-		form.Goal.With, _ = json.Marshal(Fill(form, form.With(Keys()...)))
+		config.WriteWith(form.Goal, Fill(form, form.With(Keys()...)))
 		RefuseOtherMetrics(form)
 	}})
 	if err != nil {

@@ -15,8 +15,7 @@ const score = "score"
 
 // Describe words the recipe and its keys.
 func (Recipe) Describe() (about string, with map[string]string) {
-	with = solver.Describe()
-	maps.Copy(with, map[string]string{
+	with = solver.Describe(map[string]string{
 		"model":            "The model of the agent under test, as PROVIDER/NAME, for every part.",
 		"parts":            "The benchmarks, by name.",
 		"parts.*.recipe":   "How the part is measured. The default is command.",

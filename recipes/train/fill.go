@@ -1,7 +1,6 @@
 package train
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -24,11 +23,7 @@ type settings struct {
 	PredictTime time.Duration `json:"predict_time_ns"`
 }
 
-func settingsOf(goal *config.Goal) settings {
-	var s settings
-	_ = json.Unmarshal(goal.With, &s) // Fill wrote it
-	return s
-}
+func settingsOf(goal *config.Goal) settings { return config.ReadWith[settings](goal) }
 
 // Describe has a sentence for the recipe and for each key of its `with`.
 func (Recipe) Describe() (about string, with map[string]string) {
@@ -55,7 +50,7 @@ func (Recipe) Fill(form config.Form) {
 	if s.PredictTime == 0 {
 		s.PredictTime = max(s.Time/10, leastPredictTime)
 	}
-	form.Goal.With, _ = json.Marshal(s) // strings and numbers always encode
+	config.WriteWith(form.Goal, s)
 	form.Require("time", "5m")
 	form.Require("predict", "python predict.py")
 	// The usual margin is for a lasting bias in times, and would swallow a real gain in a loss.
