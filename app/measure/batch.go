@@ -108,7 +108,7 @@ func (e *Experiment) job(batch ledger.Event) (runner.Job, tree.Set) {
 
 // trial is the part of a plan's needs that is the same for both sides.
 func (s *stage) trial(c cases.Case, seed int64, kit *plan.Kit) plan.Trial {
-	t := plan.Trial{Verifier: s.verifierOf(c.ID), Seed: seed, Input: kit.Tree(inputOf(c)), ID: c.ID, Files: c.Files, Kit: kit}
+	t := plan.Trial{Verifier: s.verifierOf(c.ID), Seed: seed, Input: kit.Tree(c.Input()), ID: c.ID, Files: c.Files, Kit: kit}
 	_, t.InputIsFile = c.Files.Find("input")
 	if t.Verifier != "" {
 		t.Case = kit.Tree(c.Files)
@@ -130,11 +130,6 @@ func (e *Experiment) trust() plan.Trust {
 		}
 	}
 	return weakest
-}
-
-// inputOf is all of a case that a candidate may see.
-func inputOf(c cases.Case) tree.Tree {
-	return c.Files.Filter(func(path string) bool { return path == "input" || strings.HasPrefix(path, "input/") })
 }
 
 // collect records what became of the open batch, or waits for it.

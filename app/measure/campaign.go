@@ -126,7 +126,7 @@ func presentCampaign(view *ledger.View, e *Experiment, metric string) (c ledger.
 }
 
 // inputHash ignores a case's id and answer: changing those makes no new case.
-func inputHash(c cases.Case) string { return string(inputOf(c).Digest()[:16]) }
+func inputHash(c cases.Case) string { return string(c.Input().Digest()[:16]) }
 
 // Foresee returns the design, at its campaign's present bar, and the budget that
 // the experiment's attempt would have if its sides differed. It writes nothing.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"ork/app/ledger"
 	"ork/app/measure"
@@ -151,7 +150,7 @@ func statementOf(goal *config.Goal, some []cases.Case, single bool) string {
 	for _, c := range some {
 		files := c.Files
 		if single {
-			files = files.Filter(func(path string) bool { return path == "input" || strings.HasPrefix(path, "input/") })
+			files = c.Input()
 		}
 		parts = append(parts, string(files.Digest()))
 	}

@@ -104,7 +104,7 @@ func (a additions) match(train []cases.Case) (map[string]match, error) {
 	for _, c := range train {
 		for _, f := range c.Files {
 			answer := f.Path == "expected" || f.Path == "equals" // as a skill's case may call it
-			if !answer && f.Path != "input" && !strings.HasPrefix(f.Path, "input/") {
+			if !answer && !cases.IsInput(f.Path) {
 				continue // the rest of a case is the verifier's
 			}
 			for _, m := range a.find(wordsOf(r.text(f)), answer) {

@@ -73,6 +73,12 @@ type Case struct {
 	Folder string
 }
 
+// Input is all of the case that a candidate may see.
+func (c Case) Input() tree.Tree { return c.Files.Filter(IsInput) }
+
+// IsInput reports whether a path among a case's files is part of its input.
+func IsInput(path string) bool { return path == "input" || strings.HasPrefix(path, "input/") }
+
 // Load reads a goal's cases. It reads tables, but leaves the files in folders of cases
 // to refiner, which may be nil. A user's mistakes come back as joined *config.Error values.
 func Load(repo tree.Tree, goal *config.Goal, refiner Refiner) (Set, error) {

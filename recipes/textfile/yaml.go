@@ -44,6 +44,20 @@ type Field struct {
 	Value *Node
 }
 
+// Wrong words the mistake of a value that is not what it must be.
+func (f Field) Wrong(want, example string) (problem, fix string) {
+	got := Quote(f.Value.Text)
+	switch {
+	case f.Value.Kind == List:
+		got = "a list"
+	case f.Value.Kind == Map:
+		got = "a map"
+	case f.Value.Null():
+		got = "empty"
+	}
+	return fmt.Sprintf("`%s` is %s, but must be %s", f.Key, got, want), fmt.Sprintf("write it like `%s: %s`", f.Key, example)
+}
+
 // Null reports whether the value is left out, or is YAML's null.
 func (n *Node) Null() bool {
 	return n.plain && (n.Text == "" || n.Text == "~" || strings.EqualFold(n.Text, "null"))

@@ -48,16 +48,8 @@ func (r reader) decode(f tree.File) []byte {
 }
 
 func (r reader) wrong(f field, want, example string) {
-	got := textfile.Quote(f.Value.Text)
-	switch {
-	case f.Value.Kind == textfile.List:
-		got = "a list"
-	case f.Value.Kind == textfile.Map:
-		got = "a map"
-	case f.Value.Null():
-		got = "empty"
-	}
-	r.refuse(f.Line, fmt.Sprintf("`%s` is %s, but must be %s", f.Key, got, want), fmt.Sprintf("write it like `%s: %s`", f.Key, example))
+	problem, fix := f.Wrong(want, example)
+	r.refuse(f.Line, problem, fix)
 }
 
 // entries returns the fields of a map. A key with no value is an empty map.
