@@ -29,6 +29,10 @@ var (
 	ErrNoRunner = errors.New("no runner")
 )
 
+// Unavailable reports whether err is ErrNoSandbox or ErrNoRunner, which nothing that
+// was to be run is to blame for.
+func Unavailable(err error) bool { return errors.Is(err, ErrNoRunner) || errors.Is(err, ErrNoSandbox) }
+
 // OfferError is a mistake in the data sets, hosts, grants or providers that New was given.
 type OfferError struct{ error }
 

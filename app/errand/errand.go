@@ -107,13 +107,10 @@ func (d *Desk) dispatch(ctx context.Context, view *ledger.View, o Order, e ledge
 	if err != nil {
 		return measure.Wait{}, err
 	}
-	_, err = d.pool.Machine(ctx, job.Needs)
-	if describing, ok := errors.AsType[*runner.Describing](err); ok {
-		return measure.Wait{Job: describing.Job}, nil
-	} else if errors.Is(err, runner.ErrNoRunner) || errors.Is(err, runner.ErrNoSandbox) {
+	if wait, err := measure.AwaitMachine(ctx, d.pool, job.Needs); runner.Unavailable(err) {
 		return measure.Wait{}, d.giveUp(ctx, e, err.Error())
-	} else if err != nil {
-		return measure.Wait{}, err
+	} else if err != nil || !wait.Done() {
+		return wait, err
 	}
 	e.Revision, e.Jobs, e.Charged = e.Revision+1, e.Jobs+1, d.measurer.Now()
 	e.Allowance = ledger.Spend{Seconds: max(1, job.Attempt.Boxes[0].Limits.Time.Seconds()), USD: usd}
@@ -161,7 +158,7 @@ func (d *Desk) collect(ctx context.Context, e ledger.Errand, recalled bool) (mea
 	if e.Done = !answer.Void || e.Setbacks >= mostSetbacks; e.Done {
 		take(&e, answer)
 	}
-	rest := ledger.Spend{Seconds: answer.Seconds - e.Allowance.Seconds, USD: answer.Usage.USD - e.Allowance.USD, Unpriced: answer.Usage.Unpriced}
+	rest := e.Allowance.Overrun(answer.Seconds, answer.Usage)
 	e.Revision, e.Allowance, e.Usage = e.Revision+1, ledger.Spend{}, e.Usage.Plus(answer.Usage)
 	err = d.ledger.Append(ctx, func(tx *ledger.Tx) error {
 		return errors.Join(tx.PutErrand(e, answer.Usage, answer.ShortTrajectory()), tx.Charge(e.Charged, rest))

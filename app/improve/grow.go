@@ -35,17 +35,14 @@ func (im *Improver) grow(ctx context.Context, s *search, p *Progress) (finding, 
 	}
 	waits, err := ns.advance(ctx)
 	p.Activity = ns.activity()
-	// A job comes first: what it leaves of its allowance may end a wait for tomorrow.
-	if i := slices.IndexFunc(waits, func(w measure.Wait) bool { return w.Job != "" }); i > 0 {
-		waits[0], waits[i] = waits[i], waits[0]
-	}
 	lack, unserved := errors.AsType[noRunner](err)
 	switch {
 	case err != nil && !unserved:
 		return finding{}, measure.Wait{}, err
 	case len(waits) > 0:
-		p.others = waits[1:]
-		return finding{}, waits[0], nil
+		first := measure.Soonest(waits)
+		p.others = slices.DeleteFunc(waits, func(w measure.Wait) bool { return w == first })
+		return finding{}, first, nil
 	case unserved:
 		if _, wait, _ := im.unserved(p, lack.Error()); !wait.Done() {
 			return finding{}, wait, nil

@@ -77,13 +77,10 @@ func (ns *nodes) dispatch(ctx context.Context, n ledger.Node, usd float64, holds
 	if err != nil {
 		return measure.Wait{}, err
 	}
-	_, err = ns.Pool.Machine(ctx, job.Needs)
-	if describing, ok := errors.AsType[*runner.Describing](err); ok {
-		return measure.Wait{Job: describing.Job}, nil
-	} else if errors.Is(err, runner.ErrNoRunner) || errors.Is(err, runner.ErrNoSandbox) {
+	if wait, err := measure.AwaitMachine(ctx, ns.Pool, job.Needs); runner.Unavailable(err) {
 		return measure.Wait{}, noRunner{err}
-	} else if err != nil {
-		return measure.Wait{}, err
+	} else if err != nil || !wait.Done() {
+		return wait, err
 	}
 	daily := ns.rules.Config.Budget
 	granted, wait, err := ns.Measurer.Afford(ctx, daily, min(job.USD, max(job.USD/4, ns.typicalUSD())), job.USD)
@@ -159,7 +156,7 @@ func (ns *nodes) collect(ctx context.Context, n ledger.Node, recalled bool) (mea
 	if n.Lost >= mostLost {
 		n.State, n.Void = aide.Barren, true
 	}
-	rest := ledger.Spend{Seconds: answer.Seconds - n.Allowance.Seconds, USD: answer.Usage.USD - n.Allowance.USD, Unpriced: answer.Usage.Unpriced}
+	rest := n.Allowance.Overrun(answer.Seconds, answer.Usage)
 	n.Allowance, n.Usage, n.Seconds = ledger.Spend{}, n.Usage.Plus(answer.Usage), n.Seconds+answer.Seconds
 	err = ns.put(ctx, n, func(tx *ledger.Tx, n *ledger.Node) error {
 		n.Files = tx.PutWork(*ns.it, n.Number, files, answer.ShortTrajectory())

@@ -1,6 +1,10 @@
 package ledger
 
-import "time"
+import (
+	"time"
+
+	"ork/recipes/plan"
+)
 
 // Spend is what a repository used in one UTC day, or a part of that.
 type Spend struct {
@@ -8,6 +12,11 @@ type Spend struct {
 	// USD and Unpriced are as in plan.Usage.
 	USD      float64 `json:"usd,omitempty"`
 	Unpriced bool    `json:"unpriced,omitempty"`
+}
+
+// Overrun is what a job took beyond this allowance, and is negative where it took less.
+func (s Spend) Overrun(seconds float64, usage plan.Usage) Spend {
+	return Spend{Seconds: seconds - s.Seconds, USD: usage.USD - s.USD, Unpriced: usage.Unpriced}
 }
 
 func spendPath(day time.Time) string { return "spend/" + day.UTC().Format(time.DateOnly) + ".json" }

@@ -149,7 +149,7 @@ func (m *Measurer) collect(ctx context.Context, e *Experiment, a *attempt) (Wait
 	if err != nil {
 		return Wait{}, err
 	}
-	rest := ledger.Spend{Seconds: event.Seconds - batch.Seconds, USD: event.Usage.USD - batch.USD, Unpriced: event.Usage.Unpriced}
+	rest := ledger.Spend{Seconds: batch.Seconds, USD: batch.USD}.Overrun(event.Seconds, event.Usage)
 	if err := m.record(ctx, a, event, func(tx *ledger.Tx) error { return tx.Charge(batch.Time, rest) }); err != nil {
 		return Wait{}, err
 	}

@@ -176,7 +176,7 @@ func (e *Experiment) needsLike(m runner.Machine) runner.Needs {
 // unserved reports whether an error says that the pool has no machine to name.
 func unserved(err error) bool {
 	_, describing := errors.AsType[*runner.Describing](err)
-	return describing || errors.Is(err, runner.ErrNoRunner) || errors.Is(err, runner.ErrNoSandbox)
+	return describing || runner.Unavailable(err)
 }
 
 // unplaced is a step's answer after an error. The lack of a runner is reported,

@@ -63,7 +63,7 @@ func (r *Reviewer) read(ctx context.Context, d *dossier, due bool) (reading, mea
 			wait, err = r.dispatch(ctx, d, record)
 		}
 		switch {
-		case errors.Is(err, runner.ErrNoRunner), errors.Is(err, runner.ErrNoSandbox):
+		case runner.Unavailable(err):
 			return reading{Review: record, trouble: err.Error(), mends: r.hosted()}, measure.Wait{}, nil
 		case errors.Is(err, ledger.ErrBehind):
 		case err != nil || !wait.Done():
@@ -96,11 +96,8 @@ func (r *Reviewer) dispatch(ctx context.Context, d *dossier, record ledger.Revie
 	_, spent := triesOf(record)
 	task.Harness, task.USD = r.harness, max(task.USD-spent, task.USD/100)/2
 	wanted := agent.Job(*d.agent, task, tree.Set{})
-	_, err = r.pool.Machine(ctx, wanted.Needs)
-	if describing, ok := errors.AsType[*runner.Describing](err); ok {
-		return measure.Wait{Job: describing.Job}, nil
-	} else if err != nil {
-		return measure.Wait{}, err
+	if wait, err := measure.AwaitMachine(ctx, r.pool, wanted.Needs); err != nil || !wait.Done() {
+		return wait, err
 	}
 	var wait measure.Wait
 	if task.USD, wait, err = r.measurer.Afford(ctx, d.config.Budget, leastUSD, wanted.USD); err != nil || !wait.Done() {
@@ -167,7 +164,7 @@ func (r *Reviewer) end(ctx context.Context, record ledger.Review, result runner.
 	if ended.Kind, ended.Time = ledger.ReviewEnded, now; tries >= mostTries {
 		ended.Retry = time.Time{}
 	}
-	rest := ledger.Spend{Seconds: ended.Seconds - began.Allowance.Seconds, USD: ended.Usage.USD - began.Allowance.USD, Unpriced: ended.Usage.Unpriced}
+	rest := began.Allowance.Overrun(ended.Seconds, ended.Usage)
 	err := r.ledger.Append(ctx, func(tx *ledger.Tx) error {
 		return errors.Join(tx.AddToReview(record, ended), tx.Charge(began.Time, rest))
 	})

@@ -104,7 +104,7 @@ func (w *Worker) run(ctx context.Context, h held, log io.Writer) Report {
 	}
 	machine, err := w.machine.Machine(ctx, job.Needs)
 	switch like := job.Needs.Like; {
-	case errors.Is(err, runner.ErrNoRunner) || errors.Is(err, runner.ErrNoSandbox):
+	case runner.Unavailable(err):
 		return Report{Unfit: brief(err.Error())}
 	case err != nil:
 		return failure(job.ID, err.Error())
