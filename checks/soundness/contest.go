@@ -1,7 +1,6 @@
 package soundness
 
 import (
-	"fmt"
 	"slices"
 
 	"ork/checks/gate"
@@ -31,13 +30,11 @@ const (
 //
 // It is driven as a Check is.
 type Contest struct {
+	batches
 	design gate.Design
 	honest bool
 	cases  []record
 	unable []bool // by play
-
-	trials, voids, barren int
-	stopped               bool
 }
 
 type record struct{ wins, losses int }
@@ -89,7 +86,7 @@ func (c *Contest) standing(play int) (_ Outcome, wanted []int) {
 
 // Next returns up to most pairs to run, and none once there is a verdict.
 func (c *Contest) Next(most int) (slots []gate.Slot) {
-	if c.stopped || c.barren >= mostBarren {
+	if c.stopped || c.futile() {
 		return nil
 	}
 	for play := range c.unable {
@@ -106,16 +103,7 @@ func (c *Contest) Ahead(_, most int) []gate.Slot { return c.Next(most) }
 
 // Add takes the results of a prefix of the slots that Next last gave.
 func (c *Contest) Add(pairs []gate.Pair) error {
-	if err := checkAsked(pairs, c.Next(len(pairs))); err != nil {
-		return err
-	}
-	c.barren++
-	for _, p := range pairs {
-		if p.Void {
-			c.voids++
-			continue
-		}
-		c.trials, c.barren = c.trials+2, 0
+	return c.take(pairs, c.Next(len(pairs)), func(p gate.Pair) {
 		switch r := &c.cases[p.Case]; {
 		case p.Head.Gap == gate.Unable, p.Base.Gap != "" && p.Head.Gap == "" && len(c.design.Claims) > 0:
 			c.unable[p.Case/c.design.Span] = true
@@ -124,17 +112,7 @@ func (c *Contest) Add(pairs []gate.Pair) error {
 		default:
 			r.losses++
 		}
-	}
-	return nil
-}
-
-func checkAsked(pairs []gate.Pair, asked []gate.Slot) error {
-	for i, p := range pairs {
-		if i >= len(asked) || p.Case != asked[i].Case || p.Round != asked[i].Round {
-			return fmt.Errorf("pair %d of the batch was not asked for", i+1)
-		}
-	}
-	return nil
+	})
 }
 
 func (c *Contest) wins(base, play gate.Trial) bool {
@@ -174,17 +152,14 @@ func (c *Contest) Verdict() gate.Verdict {
 	}
 	if len(v.Wrong) > 0 {
 		v.State, v.Reason = gate.Failed, fault
-	} else if !v.Final && c.barren < mostBarren && !slices.Contains(c.unable, true) {
+	} else if !v.Final && !c.futile() && !slices.Contains(c.unable, true) {
 		v.Reason = gate.Budget
 	}
 	return v
 }
 
-// Stop says that the attempt's budget is used up.
-func (c *Contest) Stop() { c.stopped = true }
-
 // Rerun goes on with the plays that are left, and with those that lacked something.
 func (c *Contest) Rerun() {
-	c.stopped, c.barren = false, 0
+	c.resume()
 	clear(c.unable)
 }

@@ -8,12 +8,8 @@ package soundness
 
 import "ork/checks/gate"
 
-const (
-	// tries is how often a case is run once it has looked unsound.
-	tries = 3
-	// mostBarren is how many batches in a row may come back void.
-	mostBarren = 3
-)
+// tries is how often a case is run once it has looked unsound.
+const tries = 3
 
 // tally is what one case has shown.
 type tally struct{ runs, wrong, unverified, fooled int }
@@ -22,11 +18,10 @@ func (t tally) wanted() bool { return t.runs == 0 || t.runs < tries && t.wrong+t
 
 // Check gathers the evidence of one attempt. It is not safe for concurrent use.
 type Check struct {
-	design         gate.Design
-	cases          []tally
-	trials         int
-	voids, barren  int
-	stopped, found bool
+	batches
+	design gate.Design
+	cases  []tally
+	found  bool
 }
 
 // New returns a check with no evidence.
@@ -34,7 +29,7 @@ func New(d gate.Design) *Check { return &Check{design: d, cases: make([]tally, m
 
 // Next returns up to most pairs to run, and none once there is a verdict.
 func (c *Check) Next(most int) []gate.Slot {
-	if c.stopped || c.found || c.barren >= mostBarren {
+	if c.stopped || c.found || c.futile() {
 		return nil
 	}
 	var slots []gate.Slot
@@ -51,21 +46,11 @@ func (c *Check) Ahead(_, most int) []gate.Slot { return c.Next(most) }
 
 // Add takes the results of a prefix of the slots that Next last gave.
 func (c *Check) Add(pairs []gate.Pair) error {
-	if err := checkAsked(pairs, c.Next(len(pairs))); err != nil {
-		return err
-	}
-	c.barren++
-	for _, p := range pairs {
-		if p.Void {
-			c.voids++
-			continue
-		}
-		c.trials, c.barren = c.trials+2, 0
+	return c.take(pairs, c.Next(len(pairs)), func(p gate.Pair) {
 		t := &c.cases[p.Case]
 		c.observe(t, p.Base, p.Head)
 		c.found = c.found || t.fault() != ""
-	}
-	return nil
+	})
 }
 
 func (c *Check) observe(t *tally, noOp, reference gate.Trial) {
@@ -121,15 +106,12 @@ func (c *Check) Verdict() gate.Verdict {
 	}
 	if unfinished && v.State == gate.Passed {
 		v.State, v.Reason, v.Rounds, v.Final = gate.Unmeasured, gate.Budget, 0, false
-		if c.barren >= mostBarren {
+		if c.futile() {
 			v.Reason = gate.Missing
 		}
 	}
 	return v
 }
 
-// Stop says that the attempt's budget is used up.
-func (c *Check) Stop() { c.stopped = true }
-
 // Rerun goes on with the cases that are left.
-func (c *Check) Rerun() { c.stopped, c.barren = false, 0 }
+func (c *Check) Rerun() { c.resume() }
