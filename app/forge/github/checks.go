@@ -42,8 +42,6 @@ type board struct {
 	read time.Time
 	// doubted is set when runs may be wrong, and must be read again.
 	doubted bool
-	// brief is set when a summary has been dropped from runs.
-	brief bool
 	// spent lists the runs that were completed before a Re-run. They are replaced
 	// even by one that says the same. rerun is set until they have been read.
 	spent []int64
@@ -55,22 +53,14 @@ func (b *board) expired() bool {
 	return age > keepFor || age > trustFor && !b.rerun && len(b.spent) == 0
 }
 
-func (b *board) rest() {
-	for name, run := range b.runs {
-		if len(run.summary) > 512 {
-			run.summary, b.brief = "", true
-			b.runs[name] = run
-		}
-	}
-}
-
+// run is what is remembered of a check run.
 type run struct {
-	id int64
-	content
-	says digest
+	id         int64
+	conclusion string // as in content
+	says       digest
 }
 
-func newRun(id int64, c content) run { return run{id, c, c.digest()} }
+func newRun(id int64, c content) run { return run{id, c.conclusion, c.digest()} }
 
 // content is what a check run says.
 type content struct {
@@ -129,26 +119,6 @@ func (r *Repo) Abandon(ctx context.Context, head, why string) error {
 		}
 	}
 	return nil
-}
-
-// Checks returns ork's newest run of each name on a commit, sorted by name.
-// Only ork can change them, so it answers from memory where it can.
-func (r *Repo) Checks(ctx context.Context, head string) ([]forge.Check, error) {
-	r.postMu.Lock()
-	defer r.postMu.Unlock()
-	if b := r.boards[head]; b != nil && b.brief {
-		b.doubted = true
-	}
-	b, err := r.board(ctx, head)
-	if err != nil {
-		return nil, err
-	}
-	var checks []forge.Check
-	for _, name := range slices.Sorted(maps.Keys(b.runs)) {
-		run := b.runs[name]
-		checks = append(checks, forge.Check{Name: name, State: stateOf(run.conclusion), Title: run.title, Summary: run.summary})
-	}
-	return checks, nil
 }
 
 // Forget answers the Re-run button, which leaves the old runs standing: the
@@ -237,17 +207,4 @@ func contentOf(c forge.Check) (content, error) {
 		return content{}, fmt.Errorf("%q is not a state", c.State)
 	}
 	return out, nil
-}
-
-func stateOf(conclusion string) gate.State {
-	switch conclusion {
-	case "":
-		return ""
-	case "success":
-		return gate.Passed
-	case "failure":
-		return gate.Failed
-	default:
-		return gate.Unmeasured
-	}
 }

@@ -187,7 +187,6 @@ func TestAnIdleRepoIsSmall(t *testing.T) {
 		t.Errorf("an idle Repo takes %d bytes", each)
 	}
 
-	checks, err := first.Checks(ctx, p.Head)
-	check(t, err)
-	equal(t, "the summary's size after a rest", len(checks[0].Summary), len(long))
+	again := func() { check(t, first.Report(ctx, p, []forge.Check{{Name: "ork/gate", Summary: long}}, "")) }
+	equal(t, "calls to say the same after a rest", w.calls(again), 0)
 }

@@ -81,7 +81,4 @@ func (r *Repo) Rest() {
 	defer r.postMu.Unlock()
 	maps.DeleteFunc(r.threads, func(_ int, t *thread) bool { return !t.trusted() })
 	maps.DeleteFunc(r.boards, func(_ string, b *board) bool { return b.expired() })
-	for _, b := range r.boards {
-		b.rest()
-	}
 }

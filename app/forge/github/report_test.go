@@ -97,16 +97,17 @@ func TestChecksAreOursAndTheNewest(t *testing.T) {
 		w.remote.PostCheck(c)
 	}
 	w.hub.SetPageSize(2)
-	got, err := w.Checks(t.Context(), p.Head)
-	check(t, err)
-	equal(t, "checks", got, []forge.Check{
-		{Name: "ork/critic", State: gate.Unmeasured},
-		{Name: "ork/gate", State: gate.Failed, Title: "New", Summary: "Why"},
-		{Name: "ork/goal/g"},
-	})
+	check(t, w.Report(t.Context(), p, []forge.Check{
+		{Name: "ork/gate", State: gate.Failed, Title: "New", Summary: "Why"}, // is there already
+		{Name: "ork/goal/g", State: gate.Passed, Title: "Done"},              // completes its run
+		{Name: "ork/critic", State: gate.Unmeasured, Title: "Unread"},        // follows a completed one
+	}, ""))
+	w.wantRuns(p, "completed success Old", "completed neutral", "completed success Done", "completed failure New", "completed action_required Unread")
 
 	w.report(p, gate.Passed, "Faster")
-	equal(t, "ork's own run", w.remote.Check(p.Head, "ork/gate").Conclusion, "success")
+	run := w.remote.Check(p.Head, "ork/gate")
+	equal(t, "the newest run's conclusion", run.Conclusion, "success")
+	equal(t, "its App", run.App, githubtest.AppID)
 }
 
 func TestRerunGetsOneFreshRun(t *testing.T) {

@@ -68,11 +68,14 @@ func TestWorkflowTrustsOnlyItsOwnStatuses(t *testing.T) {
 	w.report(p, gate.Failed, "Slower")
 	w.remote.PostStatus(githubtest.Status{Creator: "person", Head: p.Head, Context: "ork/gate", State: "success", Description: "Forged"})
 	w.startJob()
-	checks, err := w.Checks(t.Context(), p.Head)
-	check(t, err)
-	equal(t, "checks", checks, nil)
 	w.report(p, gate.Failed, "Slower")
 	w.wantStatuses(p.Head, "failure Slower", "success Forged", "failure Slower")
+
+	// Nor does another's status stand for ork's when it says the same.
+	w.remote.PostStatus(githubtest.Status{Creator: "person", Head: p.Head, Context: "ork/gate", State: "success", Description: "Faster"})
+	w.startJob()
+	w.report(p, gate.Passed, "Faster")
+	w.wantStatuses(p.Head, "failure Slower", "success Forged", "failure Slower", "success Faster", "success Faster")
 }
 
 func TestWorkflowErrorsNameTheFix(t *testing.T) {
