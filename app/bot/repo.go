@@ -91,7 +91,8 @@ func (b *Bot) open(ctx context.Context, ref queue.Repo) (*repo, error) {
 	r.Loops = NewLoops(Setting{
 		Repo: mirror, Forge: r.github, Pool: r.pool, By: by, Harness: opts.Harness, Sources: r.sources,
 		Venue: report.Venue{
-			Again: "comment `/ork measure`", Merge: "Nothing more is needed from the gate.",
+			Hosted: true,
+			Again:  "comment `/ork measure`", Merge: "Nothing more is needed from the gate.",
 			Waive: "A maintainer can also comment `/ork waive REASON`.", Attack: "comment `/ork redteam`",
 		},
 		Measure: measure.Options{Batch: 4 * time.Second, Fill: true, Roving: opts.Fleet != nil, Concluded: opts.Concluded, Now: opts.Now, Draw: opts.Draw},

@@ -109,7 +109,7 @@ func addOpinion(c *report.Critic, o critic.Opinion, advisory bool) {
 }
 
 func (r *Reviewer) askCritic() string {
-	if r.hosted() {
+	if r.venue.Hosted {
 		return "comment `/ork review`"
 	}
 	return r.venue.Again
@@ -128,7 +128,7 @@ func (r *Reviewer) mend(d *dossier, rd reading, wait measure.Wait) string {
 	default:
 		next = "Mend what kept the critic from a verdict, then " + r.askCritic() + "."
 	}
-	if r.hosted() && (d.agent == nil || !d.agent.Advisory) {
+	if r.venue.Hosted && (d.agent == nil || !d.agent.Advisory) {
 		next += " To do without it, a maintainer can comment `/ork waive REASON`."
 	}
 	return next
@@ -136,7 +136,7 @@ func (r *Reviewer) mend(d *dossier, rd reading, wait measure.Wait) string {
 
 func (r *Reviewer) answerHold(d *dossier) string {
 	switch {
-	case !r.hosted():
+	case !r.venue.Hosted:
 		return "Change what the critic names. If it is wrong, read the change and merge it yourself."
 	case d.proposal():
 		return "If you want the change all the same, review it. A maintainer can then reopen it if need be, and comment `/ork waive REASON`."

@@ -177,7 +177,7 @@ func (a *agenda) enforced(review report.Review, venue report.Venue) report.Revie
 // venueFor words the next steps for whoever's change it is.
 func (r *Reviewer) venueFor(a *agenda) report.Venue {
 	v := r.venue
-	if a.proposal() && r.hosted() { // ork closes a proposal that loses
+	if a.proposal() && r.venue.Hosted { // ork closes a proposal that loses
 		v.Again, v.Merge = "reopen it if it is closed, and "+v.Again, "It is ready to be merged."
 		v.Waive = "To take it all the same, a maintainer can reopen it if it is closed, and comment `/ork waive REASON`."
 	}

@@ -55,7 +55,7 @@ func (r *Reviewer) read(ctx context.Context, d *dossier, due bool) (reading, mea
 		case d.unreadable != "":
 			return reading{Review: record, trouble: d.unreadable}, wait, nil
 		case last.Kind == ledger.ReviewEnded && (last.Retry.IsZero() || r.measurer.Now().Before(last.Retry)):
-			if r.hosted() { // in a clone, nobody would sit through the pause
+			if r.venue.Hosted { // in a clone, nobody would sit through the pause
 				wait.Until = last.Retry
 			}
 			return reading{Review: record, trouble: last.Trouble, mends: !wait.Done()}, wait, nil
@@ -64,7 +64,7 @@ func (r *Reviewer) read(ctx context.Context, d *dossier, due bool) (reading, mea
 		}
 		switch {
 		case runner.Unavailable(err):
-			return reading{Review: record, trouble: err.Error(), mends: r.hosted()}, measure.Wait{}, nil
+			return reading{Review: record, trouble: err.Error(), mends: r.venue.Hosted}, measure.Wait{}, nil
 		case errors.Is(err, ledger.ErrBehind):
 		case err != nil || !wait.Done():
 			return reading{Review: record, running: true}, wait, err

@@ -15,7 +15,7 @@ const hostsContext = 3
 
 // postOpinion posts the agent's opinion as one review of the pull request.
 func (r *Reviewer) postOpinion(ctx context.Context, t terms, pull forge.Pull, j judgement) error {
-	if j.reading.Last().Opinion == nil || !r.hosted() || r.posted[t.Subject] == j.dossier.name {
+	if j.reading.Last().Opinion == nil || !r.venue.Hosted || r.posted[t.Subject] == j.dossier.name {
 		return nil
 	}
 	remarks, err := r.remarks(ctx, t, j)

@@ -57,10 +57,6 @@ func New(repo *git.Repo, f forge.Forge, l *ledger.Ledger, m *measure.Measurer, p
 	}
 }
 
-// hosted reports whether verdicts become checks that people can overrule. In a
-// clone they are only printed, whatever `people` says.
-func (r *Reviewer) hosted() bool { return r.venue.Waive != "" }
-
 // judgement is all that ork has to say of a change.
 type judgement struct {
 	Status
@@ -134,7 +130,7 @@ func (r *Reviewer) judge(ctx context.Context, c Change) (judgement, measure.Wait
 		return judgement{}, measure.Wait{}, err
 	}
 	j := judgement{Status: Status{Review: review, Reverts: a.reverts}, venue: r.venueFor(a), dossier: a.dossier}
-	if j.enforced = a.enforced(review, j.venue); r.hosted() && wait.Done() && j.enforced.State == gate.Passed && review.State != gate.Passed {
+	if j.enforced = a.enforced(review, j.venue); r.venue.Hosted && wait.Done() && j.enforced.State == gate.Passed && review.State != gate.Passed {
 		j.advise()
 	}
 	j.Auto = a.proposal() && len(a.questions) > 0 && a.questions[0].goal.Merge == config.Auto

@@ -102,6 +102,10 @@ func (g Goal) unsound() (unsoundWords, bool) {
 
 // Venue words the steps that differ between a terminal and a pull request.
 type Venue struct {
+	// Hosted is set where verdicts become checks that people can overrule. In a clone
+	// they are only printed, whatever `people` says.
+	Hosted bool
+
 	Again string // how to ask for more evidence, as an order
 	Merge string // what to do with a change that passed, as a sentence
 	Guard string // how to claim only that nothing is worse, as a sentence, if there is a way
