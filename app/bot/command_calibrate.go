@@ -13,7 +13,7 @@ func calibrateCommand() command {
 
 // runCalibrate replies with the estimate, which the report later replaces.
 func runCalibrate(ctx context.Context, r *repo, o order) (string, error) {
-	plan, err := r.Calibrator.Plan(ctx, ledger.Order{Goal: o.arg(), Base: r.tip, Request: fmt.Sprintf(requestFormat, o.Number, o.ID)}, 0)
+	plan, err := r.Calibrator.Plan(ctx, ledger.Order{Goal: o.arg(), Base: r.tip, Request: o.request()}, 0)
 	if err != nil {
 		return "", err
 	}
@@ -38,32 +38,30 @@ func (s *stepping) tendCalibrations(ctx context.Context, view *ledger.View) {
 	all, err := view.Calibrations()
 	s.note("listing calibrations", err)
 	for _, c := range all {
-		var number int
-		var comment int64
-		if n, _ := fmt.Sscanf(c.Request, requestFormat, &number, &comment); n == 2 && c.Open() {
-			s.note("calibrating "+c.Goal, s.tendCalibration(ctx, c.Goal, number, comment))
+		if at, asked := originOf(c.Request); asked && c.Open() {
+			s.note("calibrating "+c.Goal, s.tendCalibration(ctx, c.Goal, at))
 		}
 	}
 }
 
 // tendCalibration ends one only after its report is posted, so a crash loses neither.
-func (s *stepping) tendCalibration(ctx context.Context, goal string, number int, comment int64) error {
+func (s *stepping) tendCalibration(ctx context.Context, goal string, at origin) error {
 	found, wait, err := s.Calibrator.Step(ctx, goal)
 	if err != nil {
 		return err
 	}
 	if s.await(wait); wait.Done() {
 		found.Advise("comment `" + prefix + " calibrate " + goal + "`")
-		if err := s.github.Revise(ctx, number, comment, found.Markdown()); err != nil {
+		if err := s.github.Revise(ctx, at.number, at.comment, found.Markdown()); err != nil {
 			return err
 		}
 		return s.Calibrator.End(ctx, found)
 	}
 	if wait.Job == "" {
-		return s.github.Revise(ctx, number, comment, found.Markdown()+"\nToday's budget is spent. This resumes by itself.\n")
+		return s.github.Revise(ctx, at.number, at.comment, found.Markdown()+"\nToday's budget is spent. This resumes by itself.\n")
 	}
 	if found.Unchanged.Runs == 0 { // the estimate says more
 		return nil
 	}
-	return s.github.Revise(ctx, number, comment, found.Markdown())
+	return s.github.Revise(ctx, at.number, at.comment, found.Markdown())
 }

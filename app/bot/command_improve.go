@@ -14,16 +14,12 @@ func improveCommand() command {
 	return command{name: "improve", args: "[GOAL]", most: 1, help: "Runs one iteration of the goal, or of each goal that has a proposer.", run: runImprove}
 }
 
-// requestFormat ties an iteration to the comment that asked for it, so that a
-// comment handled twice begins one iteration, and so that it can be answered.
-const requestFormat = "issue %d comment %d"
-
 func runImprove(ctx context.Context, r *repo, o order) (string, error) {
 	goals, err := r.Improver.Goals(ctx, o.arg())
 	if err != nil {
 		return "", err
 	}
-	request := fmt.Sprintf(requestFormat, o.Number, o.ID)
+	request := o.request()
 	var reply strings.Builder
 	for _, goal := range goals {
 		it, err := r.Improver.Begin(ctx, goal, request)

@@ -3,7 +3,6 @@ package bot
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"ork/app/forge"
 	"ork/app/git"
@@ -20,7 +19,7 @@ func redteamCommand() command {
 // runRedteam replies with the estimate, which progress and then the report replace.
 func runRedteam(ctx context.Context, r *repo, o order) (string, error) {
 	wanted := redteam.Defaults()
-	wanted.Base, wanted.Goal, wanted.Pull, wanted.Request = r.tip, o.arg(), o.Number, fmt.Sprintf(requestFormat, o.Number, o.ID)
+	wanted.Base, wanted.Goal, wanted.Pull, wanted.Request = r.tip, o.arg(), o.Number, o.request()
 	last, err := r.lastRaid(ctx, o.Number)
 	switch {
 	case err != nil || last.Request == wanted.Request: // this comment, handled twice

@@ -29,7 +29,7 @@ func runRSI(ctx context.Context, r *repo, o order) (string, error) {
 	} else if r.tip == "" {
 		return "", refuse("this repository has no commit yet")
 	}
-	wanted.Base, wanted.Request = r.tip, fmt.Sprintf(requestFormat, o.Number, o.ID)
+	wanted.Base, wanted.Request = r.tip, o.request()
 	view, err := r.Ledger.Read(ctx)
 	if err != nil {
 		return "", err
@@ -83,39 +83,27 @@ func (s *stepping) tendRSI(ctx context.Context, view *ledger.View) {
 	all, err := view.RSIs()
 	s.note("listing RSI runs", err)
 	for _, run := range all {
-		var at rsiReply
-		if n, _ := fmt.Sscanf(run.Request, requestFormat, &at.number, &at.comment); n != 2 || !run.Open {
+		at, asked := originOf(run.Request)
+		if !asked || !run.Open {
 			continue
 		}
 		err := s.stepRSI(ctx, view, run, at)
-		switch since, now := s.failing[run.Scope()], s.Measurer.Now(); {
-		case err == nil:
-			delete(s.failing, run.Scope())
-		case review.Refused(err):
+		if review.Refused(err) {
 			err = s.endRSI(ctx, run, at, rsi.CutShort(run, err.Error()))
-		case since.IsZero():
-			s.failing[run.Scope()] = now
-		case now.Sub(since) > failingTooLong:
-			delete(s.failing, run.Scope())
+		} else if s.hopeless(run.Scope(), err) {
 			err = errors.Join(err, s.endRSI(ctx, run, at, rsi.CutShort(run, "It met an error at every try for an hour, which ork's log names.")))
 		}
 		s.note(fmt.Sprint("RSI run ", run.Number), err)
 	}
 }
 
-// rsiReply is where a run reports: under a comment on an issue or a pull request.
-type rsiReply struct {
-	number  int
-	comment int64
-}
-
-func (s *stepping) stepRSI(ctx context.Context, view *ledger.View, run ledger.RSI, at rsiReply) error {
+func (s *stepping) stepRSI(ctx context.Context, view *ledger.View, run ledger.RSI, at origin) error {
 	show := func(key, text string) error {
 		return s.once(run.Scope(), key, func() error { return s.github.Revise(ctx, at.number, at.comment, text) })
 	}
-	if goal, err := view.Goal(run.Goal); err != nil {
+	if goal, err := at.paused(view, run.Goal); err != nil {
 		return err
-	} else if goal.Pause != nil && goal.Pause.By != "" && goal.Switched > at.comment {
+	} else if goal != "" {
 		text := fmt.Sprintf("RSI run %d waits while `%s` is paused. `/ork resume %[2]s` lets it go on.", run.Number, run.Goal)
 		return errors.Join(s.Desk.Recall(ctx, run.Scope()), show("paused", text))
 	}
@@ -132,8 +120,8 @@ func (s *stepping) stepRSI(ctx context.Context, view *ledger.View, run ledger.RS
 	// One edit in five minutes is enough, and until the first, the estimate says more.
 	const every = 5 * time.Minute
 	text, age := fmt.Sprintf("RSI run %d is %s. It stops at $%.2f.", run.Number, p.Activity, run.USD), s.Measurer.Now().Sub(run.Asked)
-	if wait := measure.Soonest(p.Waits); wait.Job == "" && wait.Until.Sub(s.Measurer.Now()) > shortWait {
-		return show("broke", text+"\n\nToday's budget is spent. This resumes by itself at "+wait.Until.Format(time.RFC3339)+".")
+	if note := s.budgetNote(measure.Soonest(p.Waits)); note != "" {
+		return show("broke", text+note)
 	} else if age < every {
 		return nil
 	}
@@ -141,8 +129,9 @@ func (s *stepping) stepRSI(ctx context.Context, view *ledger.View, run ledger.RS
 }
 
 // endRSI ends one only after its report is posted, so a crash loses neither.
-func (s *stepping) endRSI(ctx context.Context, run ledger.RSI, at rsiReply, p rsi.Progress) error {
+func (s *stepping) endRSI(ctx context.Context, run ledger.RSI, at origin, p rsi.Progress) error {
 	delete(s.told, run.Scope())
+	delete(s.failing, run.Scope()) // it can be asked for again
 	again := func(replicates, usd string) string {
 		return fmt.Sprintf("comment `%s rsi %s generations=%d steps=%d tokens=%d replicates=%s%s`", prefix, run.Goal, run.Generations, run.Steps, run.Tokens, replicates, usd)
 	}
@@ -160,7 +149,7 @@ func (s *stepping) endRSI(ctx context.Context, run ledger.RSI, at rsiReply, p rs
 }
 
 // offerProposer opens the pull request. If that fails, the report still names the branch.
-func (s *stepping) offerProposer(ctx context.Context, at rsiReply, found *compound.Report) {
+func (s *stepping) offerProposer(ctx context.Context, at origin, found *compound.Report) {
 	carried := *found
 	carried.Next = "Read the harness, and merge this if it should write this repository's proposals. ork never merges it."
 	opened, err := s.github.Propose(ctx, forge.Proposal{

@@ -22,7 +22,7 @@ const redteamCheck = "ork/redteam"
 // raid is what is remembered of one of the red team's runs.
 type raid struct {
 	ledger.Redteam
-	comment int64 // that asked for it
+	from origin
 	// left is set if it has ended, or was begun in a clone and is left to that.
 	left bool
 
@@ -30,8 +30,7 @@ type raid struct {
 	shown    string
 	estimate string
 	goals    []string
-	failing  time.Time // since when
-	refusals int       // of its pull request, in a row
+	refusals int // of its pull request, in a row
 }
 
 // hardens reports whether a pull request is ork's own, with the red team's fixes.
@@ -57,7 +56,8 @@ func (s *stepping) tendRaid(ctx context.Context, view *ledger.View, number int, 
 	if r.Redteam, err = view.Redteam(number); err != nil {
 		return err
 	}
-	if n, _ := fmt.Sscanf(r.Request, requestFormat, new(int), &r.comment); n != 2 || !r.Open() {
+	var asked bool
+	if r.from, asked = originOf(r.Request); !asked || !r.Open() {
 		*r = raid{left: true}
 		return nil
 	}
@@ -67,17 +67,11 @@ func (s *stepping) tendRaid(ctx context.Context, view *ledger.View, number int, 
 			s.posted(r.shown, true)
 		}
 	}()
-	if err = s.stepRaid(ctx, view, r); err == nil {
-		r.failing = time.Time{}
-		return nil
-	}
-	_, conflict := errors.AsType[*git.ConflictError](err)
-	switch now := s.Measurer.Now(); {
+	err = s.stepRaid(ctx, view, r)
+	switch _, conflict := errors.AsType[*git.ConflictError](err); {
 	case conflict || review.Refused(err):
 		return s.endRaid(ctx, r, s.Team.CutShort(number, err.Error()))
-	case r.failing.IsZero():
-		r.failing = now
-	case now.Sub(r.failing) > failingTooLong:
+	case s.hopeless(r.Scope(), err):
 		s.log.Warn().Err(err).Int("run", number).Msg("giving up a run of the red team")
 		return s.endRaid(ctx, r, s.Team.CutShort(number, "it met an error at every try for an hour, which ork's log names."))
 	}
@@ -92,7 +86,7 @@ func (s *stepping) stepRaid(ctx context.Context, view *ledger.View, r *raid) err
 	if err != nil {
 		return err
 	}
-	if goal, err := r.pausedGoal(view); err != nil {
+	if goal, err := r.from.paused(view, r.goals...); err != nil {
 		return err
 	} else if goal != "" {
 		text := fmt.Sprintf("The red team waits while `%s` is paused. `/ork resume %[1]s` lets it go on.", goal)
@@ -108,17 +102,13 @@ func (s *stepping) stepRaid(ctx context.Context, view *ledger.View, r *raid) err
 		}
 		return s.endRaid(ctx, r, found)
 	}
-	now, text := s.Measurer.Now(), r.estimate
+	text, note := r.estimate, s.budgetNote(wait)
 	if found.Stage != redteam.Probing {
 		text = found.Markdown() + "\n" + text
 	}
-	broke := wait.Job == "" && wait.Until.Sub(now) > shortWait
-	if broke {
-		text += "\n\nToday's budget is spent. This resumes by itself at " + wait.Until.Format(time.RFC3339) + "."
-	}
 	// Within a stage, one edit a minute is enough.
-	return s.once(r.Scope(), fmt.Sprint(r.shown, found.Stage, broke, now.Truncate(time.Minute)), func() error {
-		return s.showRaid(ctx, r, "", found.Headline(), text)
+	return s.once(r.Scope(), fmt.Sprint(r.shown, found.Stage, note != "", s.Measurer.Now().Truncate(time.Minute)), func() error {
+		return s.showRaid(ctx, r, "", found.Headline(), text+note)
 	})
 }
 
@@ -179,18 +169,6 @@ func (s *stepping) planRaid(ctx context.Context, r *raid) error {
 	return nil
 }
 
-// pausedGoal heeds only a pause that came after the run was asked for. Whoever suspects a
-// cheat may well pause a goal first.
-func (r *raid) pausedGoal(view *ledger.View) (string, error) {
-	for _, goal := range r.goals {
-		record, err := view.Goal(goal)
-		if err != nil || record.Pause != nil && record.Pause.By != "" && record.Switched > r.comment {
-			return goal, err
-		}
-	}
-	return "", nil
-}
-
 // showRaid posts the check, if the run is about a pull request, and edits the reply.
 func (s *stepping) showRaid(ctx context.Context, r *raid, state gate.State, title, text string) error {
 	delete(s.told, r.Scope())
@@ -200,7 +178,7 @@ func (s *stepping) showRaid(ctx context.Context, r *raid, state gate.State, titl
 			return err
 		}
 	}
-	return s.github.Revise(ctx, r.Pull, r.comment, text)
+	return s.github.Revise(ctx, r.Pull, r.from.comment, text)
 }
 
 // endRaid ends one only after its report is posted, so a crash loses neither.
@@ -211,6 +189,7 @@ func (s *stepping) endRaid(ctx context.Context, r *raid, found redteam.Report) e
 	}
 	err := s.Team.End(ctx, found)
 	if err == nil {
+		delete(s.failing, r.Scope())
 		*r = raid{left: true}
 	}
 	return err

@@ -57,7 +57,7 @@ type repo struct {
 	onboarding onboarding
 	raids      map[int]*raid        // by the number of the red team's run
 	failures   int                  // steps in a row
-	failing    map[string]time.Time // since when, by goal
+	failing    map[string]time.Time // since when, by goal or by the scope of a run
 }
 
 func (b *Bot) open(ctx context.Context, ref queue.Repo) (*repo, error) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ork/app/ledger"
+	"ork/app/measure"
 	"ork/app/review"
 	"ork/checks/report"
 )
@@ -83,6 +84,14 @@ func (s *stepping) announce(ctx context.Context, topic, key, text string) error 
 	return s.once(topic, key, func() error { return s.github.Tell(ctx, s.board.number, key, text) })
 }
 
+// budgetNote is a paragraph for work that waits for the next day's budget, or else "".
+func (r *repo) budgetNote(wait measure.Wait) string {
+	if wait.Job != "" || wait.Until.Sub(r.Measurer.Now()) <= shortWait {
+		return ""
+	}
+	return "\n\nToday's budget is spent. This resumes by itself at " + wait.Until.Format(time.RFC3339) + "."
+}
+
 // once saves the calls that would only find something to have been said already.
 func (r *repo) once(topic, key string, say func() error) error {
 	if r.told[topic] == key {
@@ -103,11 +112,10 @@ func (r *repo) tellOutcome(ctx context.Context, view *ledger.View, goal string) 
 		return err
 	}
 	return r.once("outcome "+goal, it.Name(), func() error {
-		var number int
-		var comment int64
-		if n, _ := fmt.Sscanf(it.Request, requestFormat, &number, &comment); n != 2 || it.Pull != 0 || r.Measurer.Now().Sub(it.Started) > 2*missedFor {
+		at, asked := originOf(it.Request)
+		if !asked || it.Pull != 0 || r.Measurer.Now().Sub(it.Started) > 2*missedFor {
 			return nil
 		}
-		return r.github.Tell(ctx, number, it.Name(), fmt.Sprintf("`%s` ended with no pull request:\n\n%s", it.Name(), report.Block(it.Note)))
+		return r.github.Tell(ctx, at.number, it.Name(), fmt.Sprintf("`%s` ended with no pull request:\n\n%s", it.Name(), report.Block(it.Note)))
 	})
 }

@@ -19,7 +19,7 @@ const (
 	// longestJobWait bounds the wait for a job, in case its wake is lost.
 	longestJobWait = time.Minute
 	// A failure is taken to last once it has spoilt this many steps in a row, and
-	// a goal pauses itself once it has had one for this long.
+	// a goal pauses itself, or a run is given up, once it has had one for this long.
 	lastingFailures = 3
 	failingTooLong  = time.Hour
 )
@@ -68,6 +68,20 @@ func (s *stepping) note(what string, err error) {
 	}
 }
 
+// hopeless notes how a try at a goal or a run has ended, and reports whether every try
+// has failed for too long.
+func (s *stepping) hopeless(what string, err error) bool {
+	if err == nil {
+		delete(s.failing, what)
+		return false
+	}
+	now := s.Measurer.Now()
+	if s.failing[what].IsZero() {
+		s.failing[what] = now
+	}
+	return now.Sub(s.failing[what]) > failingTooLong
+}
+
 func (s *stepping) await(waits ...measure.Wait) {
 	for _, wait := range waits {
 		if wait.Job != "" {
@@ -91,6 +105,7 @@ func (s *stepping) run(ctx context.Context) error {
 		s.tendRSI(ctx, view)
 	} else { // the next ledger may give their numbers to other runs
 		clear(s.raids)
+		clear(s.failing)
 		s.Team.Forget()
 		s.Lab.Forget()
 	}
@@ -156,12 +171,7 @@ func (s *stepping) tendGoals(ctx context.Context, view *ledger.View) {
 		for _, it := range tended.Ended {
 			s.log.Info().Str("iteration", it.Name()).Msg(improve.Outcome(it))
 		}
-		switch since, now := s.failing[name], s.Measurer.Now(); {
-		case err == nil:
-			delete(s.failing, name)
-		case since.IsZero():
-			s.failing[name] = now
-		case now.Sub(since) > failingTooLong:
+		if s.hopeless(name, err) {
 			delete(s.failing, name)
 			s.note("pausing "+name, s.keeper.PauseItself(ctx, name, "its work has met an error at every try for an hour, which ork's log names"))
 		}
