@@ -6,6 +6,7 @@ package runner
 import (
 	"context"
 	"io"
+	"iter"
 	"time"
 
 	"ork/recipes/plan"
@@ -90,4 +91,18 @@ type PairResult struct {
 type Trees interface {
 	// WriteTar writes the tree with this digest to w, as tree.Tree.WriteTar does.
 	WriteTar(ctx context.Context, w io.Writer, digest tree.Digest) error
+}
+
+// Plans yields its attempt, and both trials of each pair.
+func (j Job) Plans() iter.Seq[*plan.Plan] {
+	return func(yield func(*plan.Plan) bool) {
+		if j.Attempt != nil && !yield(j.Attempt) {
+			return
+		}
+		for i := range j.Pairs {
+			if !yield(&j.Pairs[i][0]) || !yield(&j.Pairs[i][1]) {
+				return
+			}
+		}
+	}
 }

@@ -2,8 +2,11 @@ package bot
 
 import (
 	"context"
+	"errors"
 	"time"
 
+	"ork/app/forge/github"
+	"ork/app/ledger"
 	"ork/app/queue"
 )
 
@@ -46,4 +49,23 @@ func (r *repo) takeHint(e queue.Event) {
 	case "repository", "installation", "installation_repositories":
 		r.github.Relocate()
 	}
+}
+
+// rerun answers the Re-run button as it would `/ork measure`.
+func (r *repo) rerun(ctx context.Context, press *queue.Rerun) error {
+	if role, err := r.role(ctx, press.Sender); role < github.Writer {
+		return err
+	}
+	pulls, err := r.speakersFor(ctx, press.Head)
+	if err != nil {
+		return err
+	}
+	r.github.Forget(press.Head)
+	for _, pull := range pulls {
+		err = errors.Join(err, r.measureAgain(ctx, pull, press.Sender, ""))
+	}
+	if _, lost := errors.AsType[*ledger.LostError](err); lost {
+		return nil // the check says so
+	}
+	return err
 }

@@ -3,9 +3,7 @@ package improve
 import (
 	"context"
 	"errors"
-	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"ork/app/forge"
@@ -146,18 +144,3 @@ func with(numbers []int, n int) []int { return append(without(numbers, n), n) }
 func without(numbers []int, n int) []int {
 	return slices.DeleteFunc(slices.Clone(numbers), func(m int) bool { return m == n })
 }
-
-// RequestFor says what a pull request is held to. A branch's name alone counts
-// for nothing, since anyone can push any name: the host must attest that ork
-// opened it. Even then the name only makes the terms stricter. What ork merges
-// or closes is what its ledger names.
-func RequestFor(pull forge.Pull) review.Request {
-	req := review.Request{Pull: pull, Staged: IntoBest(pull)}
-	if parts := strings.Split(pull.Branch, "/"); pull.Ours && len(parts) == 3 && parts[0] == "ork" && !strings.HasPrefix(parts[2], revertPrefix) {
-		req.Goal, req.RollUp = parts[1], pull.Branch == BestBranch(parts[1])
-	}
-	return req
-}
-
-// IntoBest reports whether a pull request is ork's own, into the best branch of its goal.
-func IntoBest(pull forge.Pull) bool { return pull.Ours && pull.Base == path.Dir(pull.Branch)+"/best" }

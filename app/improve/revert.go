@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 
 	"ork/app/git"
 	"ork/app/ledger"
@@ -57,20 +55,6 @@ func (im *Improver) merged(ctx context.Context, goal string, number int) (ledger
 
 func cantUndo(it ledger.Iteration, branch string, conflict error) error {
 	return review.Refuse(fmt.Errorf("%s can't be undone on %s: %w; revert the later iterations first, or run `git revert -m 1 %.8s` there", it.Name(), branch, conflict, it.Merge))
-}
-
-// ParseName takes an iteration's name, or its branch's.
-func ParseName(name string) (goal string, number int, err error) {
-	parts := strings.Split(name, "/")
-	if len(parts) == 3 && parts[0] == "ork" {
-		parts = parts[1:]
-	}
-	if len(parts) == 2 {
-		if number, err = strconv.Atoi(parts[1]); err == nil {
-			return parts[0], number, nil
-		}
-	}
-	return "", 0, review.Refuse(fmt.Errorf("%q is not an iteration; write GOAL/N, as `ork log` does", name))
 }
 
 // undo returns a commit on top of tip without the iteration's change: tip

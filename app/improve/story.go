@@ -8,6 +8,7 @@ import (
 	"ork/app/ledger"
 	"ork/app/measure"
 	"ork/checks/report"
+	aide "ork/runner/search"
 )
 
 // Story is how a search came to its candidate. All of it is of train cases, which
@@ -79,4 +80,34 @@ func tried(t measure.Tries) string {
 		text += ", with " + report.Code(said)
 	}
 	return text
+}
+
+// NodeOutcome says in a few words what became of a node.
+func NodeOutcome(n ledger.Node) string {
+	from := string(n.Kind)
+	if n.Parent > 0 {
+		from += fmt.Sprint(" of ", n.Parent)
+	}
+	switch {
+	case n.State == aide.Scored && n.Training.Attempt != "":
+		return fmt.Sprintf("%s, %+.1f%% on train cases", from, 100*n.Score+0)
+	case n.State == aide.Scored:
+		return from + ", offered"
+	case n.State == aide.Open:
+		return from + ", under way"
+	default:
+		return fmt.Sprintf("%s, %s: %s", from, n.State, report.Line(n.Problem))
+	}
+}
+
+// Outcome says in a few words what became of an iteration.
+func Outcome(it ledger.Iteration) string {
+	outcome := string(it.Stage)
+	if it.State != "" {
+		outcome += fmt.Sprintf(": %s (%s)", it.State, it.Reason)
+	}
+	if it.Note != "" {
+		outcome += ": " + report.Line(it.Note)
+	}
+	return outcome
 }
