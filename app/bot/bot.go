@@ -90,7 +90,7 @@ func (b *Bot) Close(ctx context.Context) error {
 	var errs error
 	for _, r := range b.repos {
 		if b.opts.Fleet == nil || !b.opts.Fleet.Lasting() {
-			errs = errors.Join(errs, r.Reviewer.Suspend(ctx), r.Improver.Suspend(ctx), r.Desk.Recall(ctx, ""))
+			errs = errors.Join(errs, r.Suspend(ctx))
 		}
 		r.close()
 	}

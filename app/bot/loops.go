@@ -2,6 +2,8 @@ package bot
 
 import (
 	"cmp"
+	"context"
+	"errors"
 
 	"ork/app/calibrate"
 	"ork/app/errand"
@@ -61,4 +63,9 @@ func NewLoops(s Setting) Loops {
 	}
 	l.Calibrator = calibrate.New(s.Repo, l.Ledger, l.Measurer, l.Reviewer)
 	return l
+}
+
+// Suspend stops every job of the loops, and records what each had done, as before an exit.
+func (l Loops) Suspend(ctx context.Context) error {
+	return errors.Join(l.Reviewer.Suspend(ctx), l.Improver.Suspend(ctx), l.Desk.Recall(ctx, ""))
 }

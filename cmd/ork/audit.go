@@ -71,9 +71,5 @@ func (c *call) printAudit(audit measure.Audit, reviews int) error {
 		result.State, text = gate.Unmeasured, "there is no attempt to audit.\nNext: Run `ork gate`, or fetch the branch "+ledger.Branch+".\n"
 	}
 	c.code = exitCode(result.State)
-	if c.json {
-		return printJSON(c.stdout, result)
-	}
-	_, err := fmt.Fprintf(c.stdout, "%s: %s", result.State, text)
-	return err
+	return printResult(c, result, string(result.State)+": "+text)
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -53,14 +52,10 @@ Exits 0 for passed, 1 for failed, 3 for unmeasured, and 2 for a bad call or conf
 
 func (c *call) calibrate(ctx context.Context, cl *clone, flags calibrateFlags) error {
 	plan, err := cl.planCalibration(ctx, flags)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case flags.dryRun && c.json:
-		return printJSON(c.stdout, plan)
-	case flags.dryRun:
-		_, err := fmt.Fprintf(c.stdout, "%s\n\n%s\nNothing was run.\n", plan.Text(), plan.Each.Text())
-		return err
+	} else if flags.dryRun {
+		return printResult(c, plan, plan.Text()+"\n\n"+plan.Each.Text()+"\nNothing was run.\n")
 	}
 	cl.progress.say(plan.Text())
 	var found calibrate.Report
@@ -72,11 +67,8 @@ func (c *call) calibrate(ctx context.Context, cl *clone, flags calibrateFlags) e
 		return err
 	}
 	found.Advise("run this command again")
-	if c.code = exitCode(found.State); c.json {
-		return printJSON(c.stdout, found)
-	}
-	_, err = fmt.Fprint(c.stdout, found.Text())
-	return err
+	c.code = exitCode(found.State)
+	return printResult(c, found, found.Text())
 }
 
 func (cl *clone) planCalibration(ctx context.Context, flags calibrateFlags) (_ calibrate.Plan, err error) {

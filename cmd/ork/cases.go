@@ -124,11 +124,7 @@ func (c *call) importCases(ctx context.Context, cl *clone, flags importFlags, j 
 	if exposed(ctx, root.Name(), j.Name, im.Config) {
 		result.Notes = append(result.Notes, "The journal holds the held-out inputs, and a proposer sees it if it is committed. Add it to .gitignore, or list it in the goal's `verifier`.")
 	}
-	if c.json {
-		return printJSON(c.stdout, result)
-	}
-	_, err = fmt.Fprint(c.stdout, result.Text())
-	return err
+	return printResult(c, result, result.Text())
 }
 
 // exposed reports whether a file is in the working tree, and neither ignored nor hidden.

@@ -132,8 +132,7 @@ func (cl *clone) exclusively(ctx context.Context, do func() error) error {
 		return err
 	}
 	err = do()
-	last := context.WithoutCancel(ctx)
-	return errors.Join(err, cl.Reviewer.Suspend(last), cl.Improver.Suspend(last), cl.Desk.Recall(last, ""))
+	return errors.Join(err, cl.Suspend(context.WithoutCancel(ctx)))
 }
 
 // await blocks until a step is worth taking again.

@@ -104,9 +104,5 @@ func (c *call) doctor(ctx context.Context, subject setup.Subject) (err error) {
 	} else if count[setup.Problem] > 0 {
 		c.code = exitFailed
 	}
-	if c.json {
-		return printJSON(c.stdout, d)
-	}
-	_, err = fmt.Fprint(c.stdout, report.Plain(text.String()))
-	return err
+	return printResult(c, d, report.Plain(text.String()))
 }

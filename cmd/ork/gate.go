@@ -95,11 +95,7 @@ func (c *call) gate(ctx context.Context, cl *clone, flags gateFlags, ref string)
 			cl.progress.say("ork: " + report.Plain(g.Detail))
 		}
 	}
-	if c.json {
-		return printJSON(c.stdout, verdict)
-	}
-	_, err = fmt.Fprint(c.stdout, verdict.Text())
-	return err
+	return printResult(c, verdict, verdict.Text())
 }
 
 func (cl *clone) judge(ctx context.Context, change review.Change) (report.Review, error) {

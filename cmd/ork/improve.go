@@ -75,13 +75,10 @@ func (c *call) forecast(ctx context.Context, cl *clone, only string, iterations 
 		}
 		all.Goals, all.MostUSD, text = append(all.Goals, f), all.MostUSD+float64(iterations)*f.MostUSD, text+f.Text()
 	}
-	if c.json {
-		return printJSON(c.stdout, all)
-	} else if all.MostUSD > 0 {
+	if all.MostUSD > 0 {
 		text += fmt.Sprintf("In all, %s: at most %s.\n", report.Count(iterations*len(goals), "iteration"), plan.Dollars(all.MostUSD))
 	}
-	_, err = fmt.Fprint(c.stdout, text)
-	return err
+	return printResult(c, all, text)
 }
 
 // improved is what `ork improve --json` prints.

@@ -101,11 +101,7 @@ func (c *call) initialize(ctx context.Context, flags initFlags, stdin io.Reader)
 			}
 		}
 	}
-	if c.json {
-		return printJSON(c.stdout, result)
-	}
-	_, err = fmt.Fprint(c.stdout, result.text())
-	return err
+	return printResult(c, result, result.text())
 }
 
 func draftFor(ctx context.Context, repo *git.Repo, recipe string) (*starter.Draft, error) {

@@ -89,14 +89,10 @@ func (c *call) redteam(ctx context.Context, cl *clone, flags redteamFlags) (err 
 		order.Head = ""
 	}
 	plan, err := cl.Team.Plan(ctx, order)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case flags.dryRun && c.json:
-		return printJSON(c.stdout, plan)
-	case flags.dryRun:
-		_, err := fmt.Fprintf(c.stdout, "%s\nNothing was run.\n", plan.Text())
-		return err
+	} else if flags.dryRun {
+		return printResult(c, plan, plan.Text()+"\nNothing was run.\n")
 	}
 	cl.progress.say(plan.Text())
 	var found redteam.Report
@@ -110,11 +106,8 @@ func (c *call) redteam(ctx context.Context, cl *clone, flags redteamFlags) (err 
 	if found.Fix != nil && flags.folder != "" {
 		found.Notes = append(found.Notes, "The folder is as it was. To see the fixes as a patch to it: "+flags.copied.showing(found.Fix.Branch))
 	}
-	if c.code = exitCode(found.State); c.json {
-		return printJSON(c.stdout, found)
-	}
-	_, err = fmt.Fprint(c.stdout, found.Text()+flags.next(found))
-	return err
+	c.code = exitCode(found.State)
+	return printResult(c, found, found.Text()+flags.next(found))
 }
 
 func (f redteamFlags) next(found redteam.Report) string {

@@ -68,14 +68,10 @@ func (c *call) rsi(ctx context.Context, cl *clone, order ledger.RSIOrder, dryRun
 		}
 	}
 	plan, err := cl.Lab.Plan(ctx, order)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case dryRun && c.json:
-		return printJSON(c.stdout, plan)
-	case dryRun:
-		_, err := fmt.Fprintf(c.stdout, "%s\nNothing was run.\n", plan.Text())
-		return err
+	} else if dryRun {
+		return printResult(c, plan, plan.Text()+"\nNothing was run.\n")
 	}
 	cl.progress.say(plan.Text())
 	var found compound.Report
@@ -110,16 +106,11 @@ func (cl *clone) runRSI(ctx context.Context, plan rsi.Plan) (compound.Report, er
 	return compound.Report{}, err
 }
 
-func (c *call) printRSI(found compound.Report, markdown bool) (err error) {
-	switch {
-	case c.json:
-		return printJSON(c.stdout, found)
-	case markdown:
-		_, err = fmt.Fprint(c.stdout, found.Markdown())
-	default:
-		_, err = fmt.Fprint(c.stdout, found.Text())
+func (c *call) printRSI(found compound.Report, markdown bool) error {
+	if markdown {
+		return printResult(c, found, found.Markdown())
 	}
-	return err
+	return printResult(c, found, found.Text())
 }
 
 func (c *call) rsiReportCommand() *cobra.Command {

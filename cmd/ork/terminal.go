@@ -23,6 +23,15 @@ func printJSON[T any](w io.Writer, value T) error {
 	return enc.Encode(value)
 }
 
+// printResult prints what a command has found: value with --json, and otherwise text.
+func printResult[T any](c *call, value T, text string) error {
+	if c.json {
+		return printJSON(c.stdout, value)
+	}
+	_, err := io.WriteString(c.stdout, text)
+	return err
+}
+
 // progress shows work that is under way: on a terminal as one line that
 // changes, and in a log as a line now and then.
 type progress struct {
