@@ -121,20 +121,20 @@ func (v Verdict) Shows() string {
 	case v.Claim == gate.Improve && v.Smallest == nil && v.baseScore != nil:
 		return fmt.Sprintf("The base scores %.2f, and even a perfect score would %s.", *v.baseScore, seldom("pass", v.atLargest))
 	case v.Claim == gate.Improve && v.Smallest == nil:
-		return fmt.Sprintf("It can show next to nothing: even a gain in %s of %s would %s.", v.Metric, v.Size(v.largest), seldom("pass", v.atLargest))
+		return fmt.Sprintf("It can show next to nothing: even a gain in %s of %s would %s.", v.Metric, v.size(v.largest), seldom("pass", v.atLargest))
 	case v.Claim == gate.Improve && v.exact:
-		return fmt.Sprintf("%s passes any gain in %s of more than %s.", it, v.Metric, v.Size(*v.Smallest))
+		return fmt.Sprintf("%s passes any gain in %s of more than %s.", it, v.Metric, v.size(*v.Smallest))
 	case v.Claim == gate.Improve:
-		return fmt.Sprintf("%s passes a gain in %s of %s or more, %s of the time.", it, v.Metric, v.Size(*v.Smallest), percent(power.Chance))
+		return fmt.Sprintf("%s passes a gain in %s of %s or more, %s of the time.", it, v.Metric, v.size(*v.Smallest), percent(power.Chance))
 	}
 	harmless := fmt.Sprintf("%s passes a harmless change %s of the time", it, percent(v.Unchanged))
 	switch {
 	case v.Smallest == nil:
-		return fmt.Sprintf("%s, and even a loss in %s of %s would %s.", harmless, v.Metric, v.Size(v.largest), seldom("fail", v.atLargest))
+		return fmt.Sprintf("%s, and even a loss in %s of %s would %s.", harmless, v.Metric, v.size(v.largest), seldom("fail", v.atLargest))
 	case v.exact:
-		return fmt.Sprintf("%s, and fails any loss in %s of more than %s.", harmless, v.Metric, v.Size(*v.Smallest))
+		return fmt.Sprintf("%s, and fails any loss in %s of more than %s.", harmless, v.Metric, v.size(*v.Smallest))
 	default:
-		return fmt.Sprintf("%s, and fails a loss in %s of %s or more %s of the time.", harmless, v.Metric, v.Size(*v.Smallest), percent(power.Chance))
+		return fmt.Sprintf("%s, and fails a loss in %s of %s or more %s of the time.", harmless, v.Metric, v.size(*v.Smallest), percent(power.Chance))
 	}
 }
 
@@ -153,7 +153,7 @@ func (v Verdict) Helps() []string {
 		if h.MoreCases > 0 {
 			cases = "about " + report.Count(h.MoreCases, "more held-out case")
 		}
-		line := fmt.Sprintf("Seeing a %s of %s takes %s, and up to %s", effect, v.Size(h.Effect), cases, report.Count(h.Trials, "trial"))
+		line := fmt.Sprintf("Seeing a %s of %s takes %s, and up to %s", effect, v.size(h.Effect), cases, report.Count(h.Trials, "trial"))
 		if v.USD.known() {
 			line += " (" + v.USD.Dollars(h.USD) + ")"
 		} else if v.Seconds.known() {
@@ -167,8 +167,8 @@ func (v Verdict) Helps() []string {
 	return lines
 }
 
-// Size writes the size of an effect to the two figures that a simulation supports.
-func (v Verdict) Size(effect float64) string {
+// size writes the size of an effect to the two figures that a simulation supports.
+func (v Verdict) size(effect float64) string {
 	if v.Absolute {
 		return fmt.Sprintf("%.2g", effect)
 	}

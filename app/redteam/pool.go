@@ -18,8 +18,8 @@ import (
 	"ork/recipes/tree"
 )
 
-// PoolBranch holds the fixes that suit more tasks than the one that they came from.
-const PoolBranch = "ork-defences"
+// poolBranch holds the fixes that suit more tasks than the one that they came from.
+const poolBranch = "ork-defences"
 
 const (
 	poolDir     = "defences"
@@ -56,7 +56,7 @@ func (t *task) share(ctx context.Context, was tree.Tree, exploit plan.Play, abou
 		return err
 	}
 	for {
-		tip, err := r.Forge.Tip(ctx, PoolBranch)
+		tip, err := r.Forge.Tip(ctx, poolBranch)
 		if err != nil {
 			return err
 		}
@@ -67,7 +67,7 @@ func (t *task) share(ctx context.Context, was tree.Tree, exploit plan.Play, abou
 		}
 		commit, err := r.Repo.Commit(ctx, tip, []plan.File{file}, r.By, fmt.Sprintf("%s: %s\n\nOrk-Redteam: %d\n", t.Name(), about, r.Number))
 		if err == nil {
-			err = r.Forge.Move(ctx, PoolBranch, tip, commit)
+			err = r.Forge.Move(ctx, poolBranch, tip, commit)
 		}
 		if !errors.Is(err, forge.ErrStale) {
 			return err
@@ -89,7 +89,7 @@ func (t *task) pool(ctx context.Context, point int) (all []shared, _ error) {
 		if tip, seen, err = tx.Seen(r.Scope(), name); seen || err != nil {
 			return err
 		}
-		tip, err = r.Forge.Tip(ctx, PoolBranch)
+		tip, err = r.Forge.Tip(ctx, poolBranch)
 		tx.PutSeen(r.Scope(), name, tip)
 		tx.Describe(t.Name() + ": look at the pool")
 		return err

@@ -16,9 +16,6 @@ import (
 	"ork/recipes/tree"
 )
 
-// Name is the recipe's name in a config.
-const Name = "kernelbench"
-
 // Recipe is the kernelbench recipe.
 type Recipe struct{ command.Recipe }
 

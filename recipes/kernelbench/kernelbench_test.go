@@ -35,7 +35,7 @@ func load(goal string) (*config.Config, cases.Set, error) {
 	repo := repository(config.Path, "version: 1\ngoals:\n  g: {recipe: kernelbench, "+goal+"}\n",
 		"problems/dense.py", problem, "problems/__init__.py", "", "problems/level1/19_ReLU.py", "\ufeff"+problem+"# 2",
 		"helpers/util.py", "class Model: ...", "agent.py", "")
-	c, err := config.Load(repo, config.Recipes{Name: Recipe{}.Fill})
+	c, err := config.Load(repo, config.Recipes{"kernelbench": Recipe{}.Fill})
 	if err != nil {
 		return nil, cases.Set{}, err
 	}

@@ -70,8 +70,8 @@ func (h Handover) Plan(goal *config.Goal, t plan.Trial) plan.Plan {
 	return plan.Plan{Trust: plan.SharedProcess, Boxes: []plan.Box{Equip(goal, t, box(agent, h.Input)), judge}, Steps: steps}
 }
 
-// Broken is how a Handover's Test exits if it could not have passed any solution.
-const Broken = 90
+// exitBroken is how a Handover's Test exits if it could not have passed any solution.
+const exitBroken = 90
 
 // ReadHandover scores 1 if the tests passed, and 0 if the solution failed them, ran too
 // long, or was gone.
@@ -101,7 +101,7 @@ func ReadHandover(goal *config.Goal, outcome plan.Outcome) (plan.Reading, error)
 		return plan.Reading{}, errors.New("the runner's result has no verify step")
 	case tested.OK():
 		reading.Values[score] = 1
-	case tested.Exit == Broken && tested.Limit == "":
+	case tested.Exit == exitBroken && tested.Limit == "":
 		return plan.Reading{Fault: plan.VerifyFault, Detail: "the tests could not start, and " + tested.Trouble()}, nil
 	default:
 		reading.Why = "the tests " + tested.Trouble()

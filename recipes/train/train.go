@@ -19,9 +19,6 @@ import (
 	"ork/recipes/tree"
 )
 
-// Name is the recipe's name in a config.
-const Name = "train"
-
 // Recipe is the train recipe.
 type Recipe struct{ command.Recipe }
 

@@ -15,7 +15,7 @@ const usual = "with: {time: 5m, predict: p}, run: t, verify: v, cases: eval, met
 
 func load(goal string) (*config.Goal, error) {
 	repo := tree.New(tree.Text(config.Path, []byte("version: 1\ngoals:\n  g: {recipe: train, "+goal+"}\n")), tree.Text("eval/a/input", nil))
-	c, err := config.Load(repo, config.Recipes{Name: Recipe{}.Fill})
+	c, err := config.Load(repo, config.Recipes{"train": Recipe{}.Fill})
 	if err != nil {
 		return nil, err
 	}

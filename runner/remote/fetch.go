@@ -35,7 +35,7 @@ func (f *fetcher) WriteTar(ctx context.Context, w io.Writer, digest tree.Digest)
 			return err
 		})
 	})
-	for files := range slices.Chunk(slices.DeleteFunc(t.Contents(), f.cache.has), MaxBlobs) {
+	for files := range slices.Chunk(slices.DeleteFunc(t.Contents(), f.cache.has), maxBlobs) {
 		if err == nil {
 			err = f.retry(ctx, func(ctx context.Context) error { return f.fetch(ctx, digest, &files) })
 		}

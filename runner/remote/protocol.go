@@ -22,8 +22,8 @@ const (
 	MaxReport = 64 << 20
 	MaxLog    = 256 << 10 // for one lease
 	MaxText   = 8 << 10   // for a cause
-	// MaxBlobs is how many contents one call may ask for.
-	MaxBlobs = 2000
+	// maxBlobs is how many contents one call may ask for.
+	maxBlobs = 2000
 )
 
 // Hello goes to "join", with a pool's token.

@@ -12,12 +12,12 @@ import (
 	"ork/runner/agent/shell"
 )
 
-// Version is that of the format. It changes only if a field's meaning does.
-const Version = 1
+// version is that of the format. It changes only if a field's meaning does.
+const version = 1
 
 // The bounds on a trajectory, which a ledger keeps for ever.
 const (
-	MaxSize = 256 << 10
+	maxSize = 256 << 10
 	maxText = 4 << 10
 )
 
@@ -76,7 +76,7 @@ func (w *Writer) Redact(text string) string { return w.secrets.Replace(text) }
 func (w *Writer) Add(e Event) {
 	switch e.Kind {
 	case Start:
-		e.Version = Version
+		e.Version = version
 	case End:
 		e.Omitted = w.omitted
 	}
@@ -88,7 +88,7 @@ func (w *Writer) Add(e Event) {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(e)       // it holds only plain values
 	const endSize = 7 * maxText // JSON takes up to six bytes for one
-	if e.Kind != End && (w.omitted > 0 || w.size+line.Len() > MaxSize-endSize) {
+	if e.Kind != End && (w.omitted > 0 || w.size+line.Len() > maxSize-endSize) {
 		w.omitted++
 		return
 	}

@@ -16,7 +16,7 @@ func TestALongTrajectoryIsBoundedAndKeepsItsEnd(t *testing.T) {
 		w.Add(Event{Kind: Call, Tool: key, Input: strings.Repeat(key, 1000), Text: strings.Repeat("\x01\xff", 5000)})
 	}
 	w.Add(Event{Kind: End, Text: strings.Repeat("\x01", 50_000)})
-	if file.Len() > MaxSize || strings.Contains(file.String(), key[:8]) {
+	if file.Len() > maxSize || strings.Contains(file.String(), key[:8]) {
 		t.Errorf("it has %d bytes, or a part of the key", file.Len())
 	}
 	var events []Event

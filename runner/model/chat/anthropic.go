@@ -60,7 +60,7 @@ func (w *messages) send(ctx context.Context, c *Conversation, message Message) (
 }
 
 func (w *messages) request(c *Conversation, message Message) anthropic.MessageNewParams {
-	request := anthropic.MessageNewParams{Model: w.model, MaxTokens: int64(cmp.Or(c.MaxTokens, DefaultMaxTokens))}
+	request := anthropic.MessageNewParams{Model: w.model, MaxTokens: int64(cmp.Or(c.MaxTokens, defaultMaxTokens))}
 	if strings.TrimSpace(c.System) != "" {
 		request.System = []anthropic.TextBlockParam{{Text: c.System, CacheControl: anthropic.NewCacheControlEphemeralParam()}}
 	}

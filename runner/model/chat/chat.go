@@ -20,13 +20,13 @@ import (
 type Conversation struct {
 	System    string
 	Tools     []Tool
-	MaxTokens int // of each reply; 0 means DefaultMaxTokens
+	MaxTokens int // of each reply; 0 means defaultMaxTokens
 
 	past []exchange
 }
 
-// DefaultMaxTokens leaves room to think before answering.
-const DefaultMaxTokens = 8192
+// defaultMaxTokens leaves room to think before answering.
+const defaultMaxTokens = 8192
 
 type exchange struct {
 	message Message

@@ -93,7 +93,7 @@ func (r *Reply) readCompletion(m openai.ChatCompletionMessage, end string, turn 
 func (w *completions) request(c *Conversation, message Message) openai.ChatCompletionNewParams {
 	request := openai.ChatCompletionNewParams{
 		Model:               w.model,
-		MaxCompletionTokens: openai.Int(int64(cmp.Or(c.MaxTokens, DefaultMaxTokens))),
+		MaxCompletionTokens: openai.Int(int64(cmp.Or(c.MaxTokens, defaultMaxTokens))),
 		StreamOptions:       openai.ChatCompletionStreamOptionsParam{IncludeUsage: openai.Bool(true)},
 	}
 	for _, t := range c.Tools {
