@@ -52,7 +52,7 @@ func TestFleetUnderChaos(t *testing.T) {
 		repos[i] = new(*a)
 		repos[i].Repo = a.createRepo(fmt.Sprint("acme/r", i), keys, "")
 		repos[i].Commit("acme", githubtest.Main, "Add cases", githubtest.Files{
-			"cases.jsonl": manyCases(8), "src/wait": "sleep 0.1",
+			"cases.jsonl": manyCases(8), "src/first": "sleep 0.1",
 			".github/ork.yml": strings.Replace(a.File(githubtest.Main, ".github/ork.yml"), "deterministic: true", "deterministic: true, generalize: false", 1),
 		})
 	}

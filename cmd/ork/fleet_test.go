@@ -58,7 +58,7 @@ func TestFleetServesALabelOnceARunnerJoins(t *testing.T) {
 	}
 
 	// SIGTERM lets the pair in hand finish.
-	pull = a.offer("slow", githubtest.Files{"src/wait": "sleep 1"})
+	pull = a.offer("slow", githubtest.Files{"src/first": "sleep 1"})
 	eventually(t, "the slow pair", func() bool {
 		return strings.Contains(a.Check(pull.Head, "ork/gate").Status, "progress") && strings.Contains(a.operator("runners"), "busy acme/widget")
 	})

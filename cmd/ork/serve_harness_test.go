@@ -41,23 +41,9 @@ func prepareApp(t testing.TB, keys, propose string) *app {
 }
 
 func (a *app) createRepo(name, keys, propose string) *githubtest.Repo {
-	r := a.hub.CreateRepo(name, githubtest.Files{
-		".github/ork.yml": `
-version: 1
-goals:
-  g:
-    edit: [src]
-    verifier: [check.sh]
-    run: sh src/wait; cat src/cost
-    verify: sh check.sh
-    metrics: {cost: {improve: 0, better: lower, deterministic: true}}
-    proposer: {command: sh propose.sh}
-    ` + keys,
-		"check.sh":   `test "$(cat "$ORK_STDOUT")" -gt 0 && echo "{\"cost\": $(cat "$ORK_STDOUT")}"`,
-		"propose.sh": propose,
-		"src/cost":   "100\n",
-		"src/wait":   "",
-	})
+	files := costGoal(keys, propose)
+	files["check.sh"], files["src/cost"] = `test "$(cat "$ORK_STDOUT")" -gt 0 && `+files["check.sh"], "100\n"
+	r := a.hub.CreateRepo(name, files)
 	r.Protect(githubtest.Main, "ork/gate", "ork/critic")
 	r.SetRole("writer", "write")
 	r.SetRole("reader", "read")

@@ -147,10 +147,10 @@ func TestAppOnlyAdvisesByDefault(t *testing.T) {
 	a := newApp(t, "", "")
 
 	// A push cancels the measuring of the head before it, which would not end.
-	pull := a.offer("change", githubtest.Files{"src/wait": "sleep 59"})
+	pull := a.offer("change", githubtest.Files{"src/first": "sleep 59"})
 	a.awaitCheck(pull, "ork/gate", "success")
 	a.awaitLedger("schedule pairs")
-	pull.Head = a.Commit("writer", "change", "Again", githubtest.Files{"src/wait": "", "src/cost": "120\n"})
+	pull.Head = a.Commit("writer", "change", "Again", githubtest.Files{"src/first": "", "src/cost": "120\n"})
 
 	a.awaitCheck(pull, "ork/goal/g", "failure")
 	if check := a.awaitCheck(pull, "ork/gate", "success"); !strings.Contains(check.Title, "only advise") {
@@ -163,7 +163,7 @@ func TestAppOnlyAdvisesByDefault(t *testing.T) {
 
 func TestAppSurvivesKillsAndGitHubsFaults(t *testing.T) {
 	t.Parallel()
-	a := newApp(t, "merge: auto", "echo 50 > src/cost; echo sleep 0.5 > src/wait")
+	a := newApp(t, "merge: auto", "echo 50 > src/cost; echo sleep 0.5 > src/first")
 	forged, err := http.Post(a.url+"/webhook", "application/json", strings.NewReader("{}"))
 	if err != nil {
 		t.Fatal(err)
