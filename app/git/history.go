@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// Parents returns a commit's parents, in order.
-func (r *Repo) Parents(commit string) ([]string, error) {
+// parents returns a commit's parents, in order.
+func (r *Repo) parents(commit string) ([]string, error) {
 	headers, err := r.headers(commit)
 	return headers["parent"], err
 }
@@ -22,7 +22,7 @@ func (r *Repo) CheckWhole(ctx context.Context, tip string) error {
 	if err != nil {
 		return err
 	}
-	parents, err := r.Parents(oldest)
+	parents, err := r.parents(oldest)
 	if len(parents) > 0 {
 		return StateError("this clone is too shallow to have all of it; run `git fetch --unshallow`")
 	}
@@ -54,7 +54,7 @@ func (r *Repo) headers(commit string) (map[string][]string, error) {
 // BeforeUpdate returns head's first parent if head does nothing but merge part
 // of base into that, as an "Update branch" button does. Otherwise it returns "".
 func (r *Repo) BeforeUpdate(ctx context.Context, base, head string) (string, error) {
-	parents, err := r.Parents(head)
+	parents, err := r.parents(head)
 	if len(parents) != 2 {
 		return "", err
 	}

@@ -48,7 +48,7 @@ func (s Story) Text() string {
 	}
 	var b strings.Builder
 	for _, n := range s.Nodes {
-		fmt.Fprintln(&b, strings.TrimSuffix(fmt.Sprintf("  node %d: %s; %s", n.Number, NodeOutcome(n), n.Hypothesis), "; "))
+		fmt.Fprintln(&b, strings.TrimSuffix(fmt.Sprintf("  node %d: %s; %s", n.Number, nodeOutcome(n), n.Hypothesis), "; "))
 	}
 	for _, c := range s.Prompted {
 		fmt.Fprintf(&b, "  prompted by the train case %s: old %.2g, new %.2g\n", report.Line(c.ID), c.Base.Score, c.Head.Score)
@@ -67,7 +67,7 @@ func (s Story) markdown() string {
 	if s.searched() {
 		fmt.Fprintf(&b, "\n<details><summary>The search: %s</summary>\n\n", report.Count(len(s.Nodes), "node"))
 		for _, n := range s.Nodes[max(0, len(s.Nodes)-remembered):] {
-			fmt.Fprintf(&b, "%d. %s\n", n.Number, report.Passage(strings.TrimSuffix(NodeOutcome(n)+"; "+n.Hypothesis, "; ")))
+			fmt.Fprintf(&b, "%d. %s\n", n.Number, report.Passage(strings.TrimSuffix(nodeOutcome(n)+"; "+n.Hypothesis, "; ")))
 		}
 		b.WriteString("\n</details>\n\n")
 	}
@@ -82,8 +82,8 @@ func tried(t measure.Tries) string {
 	return text
 }
 
-// NodeOutcome says in a few words what became of a node.
-func NodeOutcome(n ledger.Node) string {
+// nodeOutcome says in a few words what became of a node.
+func nodeOutcome(n ledger.Node) string {
 	from := string(n.Kind)
 	if n.Parent > 0 {
 		from += fmt.Sprint(" of ", n.Parent)

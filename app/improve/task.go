@@ -140,7 +140,7 @@ func (ns *nodes) tellEarlier(p *prompt, n ledger.Node) {
 	if len(others) > 0 && searches(ns.goal.Proposer) {
 		p.line("## Earlier nodes of this search\n")
 		for _, o := range others[max(0, len(others)-remembered):] {
-			p.line("- %d. %s: %s", o.Number, cmp.Or(o.Hypothesis, "(no hypothesis)"), NodeOutcome(o))
+			p.line("- %d. %s: %s", o.Number, cmp.Or(o.Hypothesis, "(no hypothesis)"), nodeOutcome(o))
 		}
 	}
 	if len(ns.earlier) > 0 {

@@ -124,11 +124,11 @@ func (t *Team) runOf(ctx context.Context, number int) (*run, error) {
 	return r, nil
 }
 
-// Branch is where a run's fixes wait for a person. It is not under ork/, where a goal
+// runBranch is where a run's fixes wait for a person. It is not under ork/, where a goal
 // of the same name has its iterations.
-func Branch(number int) string { return fmt.Sprint(BranchPrefix, number) }
+func runBranch(number int) string { return fmt.Sprint(BranchPrefix, number) }
 
-// BranchPrefix begins the name of each Branch.
+// BranchPrefix begins the name of each runBranch.
 const BranchPrefix = "ork-redteam/"
 
 // offer commits the fixes, on the change if they are to files that it brings.
@@ -149,7 +149,7 @@ func (r *run) offer(ctx context.Context, found *Report) error {
 	if len(files) == 0 {
 		return nil
 	}
-	found.Fix = &Fix{Branch: Branch(r.Number), OnChange: r.regraded}
+	found.Fix = &Fix{Branch: runBranch(r.Number), OnChange: r.regraded}
 	for _, f := range files {
 		found.Fix.Files = append(found.Fix.Files, f.Path)
 	}

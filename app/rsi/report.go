@@ -23,7 +23,7 @@ func (r *run) conclude(ctx context.Context, cut halt) (p Progress, _ error) {
 	}
 	found := &p.Report
 	*found = scores.Judge()
-	found.Run, found.Goal, found.Branch = r.Number, r.Goal, Branch(r.Number)
+	found.Run, found.Goal, found.Branch = r.Number, r.Goal, runBranch(r.Number)
 	if found.State == gate.Unmeasured && cut.why != "" {
 		found.Reason, found.Detail = cut.reason, cut.why
 	} else if cut.why != "" {
@@ -118,7 +118,7 @@ func (r *run) offer(ctx context.Context, improver tree.Tree, found compound.Repo
 	for _, f := range r.base.Files.Under(config.ProposerDir) {
 		files = append(files, plan.File{Path: f.Path, Deleted: true})
 	}
-	branch := Branch(r.Number) + "-proposer"
+	branch := runBranch(r.Number) + "-proposer"
 	if tip, err := r.Forge.Tip(ctx, branch); err != nil || tip != "" {
 		return branch, err // a person may have added to it since
 	}

@@ -122,7 +122,7 @@ func (l *Lab) runOf(ctx context.Context, number int) (*run, error) {
 // CutShort is the end of a run that can't go on.
 func CutShort(record ledger.RSI, why string) Progress {
 	found := compound.Run{}.Judge()
-	found.Run, found.Goal, found.Branch = record.Number, record.Goal, Branch(record.Number)
+	found.Run, found.Goal, found.Branch = record.Number, record.Goal, runBranch(record.Number)
 	found.State, found.Reason, found.Detail = gate.Unmeasured, gate.NoRunner, why
 	return Progress{Report: found}
 }

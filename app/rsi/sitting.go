@@ -97,7 +97,7 @@ func (r *run) open(ctx context.Context, record *ledger.Sitting, purpose ledger.P
 		return err
 	}
 	e := r.experiment(purpose, measure.Side{Commit: commit, Files: files})
-	e.Subject, e.Control, e.USD = Branch(r.Number)+" "+who, ledger.Hash(r.Question, record.Name), record.Granted
+	e.Subject, e.Control, e.USD = runBranch(r.Number)+" "+who, ledger.Hash(r.Question, record.Name), record.Granted
 	r.sittings[record.Name] = &sitting{Experiment: e}
 	return nil
 }
@@ -126,7 +126,7 @@ func (r *run) proctor(ctx context.Context, record *ledger.Sitting, s *sitting) e
 		case err != nil:
 			return err
 		case !wait.Done():
-			return r.pause(wait, map[ledger.Purpose]string{ledger.ForTraining: "scoring", ledger.ForTesting: "testing"}[s.Purpose]+s.Subject[len(Branch(r.Number)):])
+			return r.pause(wait, map[ledger.Purpose]string{ledger.ForTraining: "scoring", ledger.ForTesting: "testing"}[s.Purpose]+s.Subject[len(runBranch(r.Number)):])
 		case g.Evidence == nil:
 			return halt{g.Reason, cmp.Or(g.Detail, g.Headline())}
 		}
@@ -166,7 +166,7 @@ func (r *run) retry(ctx context.Context, record *ledger.Sitting, s *sitting, g r
 			return err
 		}
 	case s.retried == progress:
-		return halt{g.Reason, fmt.Sprintf("The trials of%s could not be run: %s", s.Subject[len(Branch(r.Number)):], cmp.Or(g.Detail, g.Headline()))}
+		return halt{g.Reason, fmt.Sprintf("The trials of%s could not be run: %s", s.Subject[len(runBranch(r.Number)):], cmp.Or(g.Detail, g.Headline()))}
 	default:
 		s.retried, s.USD = progress, crumb
 	}

@@ -23,9 +23,9 @@ import (
 	aide "ork/runner/search"
 )
 
-// Branch has every version of a run. It is not under ork/, where a goal of the same name
+// runBranch has every version of a run. It is not under ork/, where a goal of the same name
 // has its iterations.
-func Branch(number int) string { return fmt.Sprint("ork-rsi/", number) }
+func runBranch(number int) string { return fmt.Sprint("ork-rsi/", number) }
 
 func (r *run) harnessAt(ctx context.Context, commit string) (tree.Tree, error) {
 	files, err := r.Repo.Files(ctx, commit)
@@ -130,12 +130,12 @@ func (r *run) commit(ctx context.Context, s *search, v *ledger.Version, changed 
 // keep puts a commit's tree on the run's branch. Its first parent is the version that it
 // was made from, and its second the branch's tip, so one branch holds every tree.
 func (r *run) keep(ctx context.Context, commit, parent, message string) (string, error) {
-	tip, err := r.Forge.Tip(ctx, Branch(r.Number))
+	tip, err := r.Forge.Tip(ctx, runBranch(r.Number))
 	if err == nil && tip != "" && tip != parent {
 		commit, err = r.Repo.CommitTree(ctx, commit, r.By, message, parent, tip)
 	}
 	if err != nil {
 		return "", err
 	}
-	return commit, r.Forge.Move(ctx, Branch(r.Number), tip, commit)
+	return commit, r.Forge.Move(ctx, runBranch(r.Number), tip, commit)
 }

@@ -37,7 +37,7 @@ func ReadEnv(getenv func(string) string) (Env, error) {
 			return env, refuse("ORK_APP_ID must be the number that the App's settings page calls App ID")
 		}
 	}
-	env.Host, err = ParseHost(value("ORK_GITHUB_URL"))
+	env.Host, err = parseHost(value("ORK_GITHUB_URL"))
 	return env, err
 }
 

@@ -14,8 +14,8 @@ const publicAPI = "https://api.github.com"
 // Host is one GitHub: github.com, or an enterprise's own.
 type Host struct{ api, web string }
 
-// ParseHost takes the API's root, or "" for that of github.com.
-func ParseHost(api string) (Host, error) {
+// parseHost takes the API's root, or "" for that of github.com.
+func parseHost(api string) (Host, error) {
 	api = strings.TrimRight(cmp.Or(api, publicAPI), "/")
 	u, err := url.Parse(api)
 	if err != nil || !isWeb(u) || u.RawQuery != "" || u.Fragment != "" {

@@ -26,7 +26,7 @@ func TestHostsAndRemotes(t *testing.T) {
 		{"https://api.example.com/api/v3", "https://api.example.com", "git@github.com:a/b.git", ""},
 		{"https://api.acme.ghe.com", "https://acme.ghe.com", "acme@acme.ghe.com:a/b.git", "a/b"},
 	} {
-		h, err := ParseHost(c.api)
+		h, err := parseHost(c.api)
 		if got := h.repoAt(c.remote); err != nil || h.web != c.web || got != c.repo {
 			t.Errorf("%+v: got %s and %q, %v", c, h.web, got, err)
 		}

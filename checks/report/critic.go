@@ -45,8 +45,8 @@ func (c Critic) Markdown() string {
 	return text
 }
 
-// Text writes it for a terminal.
-func (c Critic) Text() string {
+// text writes it for a terminal.
+func (c Critic) text() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "  %s.\n", c.Headline)
 	for _, text := range []string{c.Detail, strings.Join(c.Holds, "\n"), strings.Join(c.Advice, "\n"), c.Summary} {

@@ -16,7 +16,7 @@ func (r Review) Text() string {
 		b.WriteString("\n" + g.Text())
 	}
 	if r.Critic != nil {
-		b.WriteString("\n" + r.Critic.Text())
+		b.WriteString("\n" + r.Critic.text())
 	}
 	b.WriteString("\n")
 	for _, note := range r.Notes {
