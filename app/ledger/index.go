@@ -87,7 +87,7 @@ func (v *View) Index(ctx context.Context, earlier *Index) (*Index, error) {
 }
 
 // begun matches the message that Begin gives a commit.
-var begun = regexp.MustCompile(`^\S+ \w+: begin a \w+ attempt for ?(.*)\n\nOrk-Goal: (\S+)\nOrk-Attempt: ([0-9a-f]+)\n`)
+var begun = regexp.MustCompile(`^\S+ \w+: begin a \w+ attempt for ?(.*)\n\nOrk-Goal: (\S+)\nOrk-Attempt: ([0-9a-f]+)`)
 
 func (x *Index) readHistory(ctx context.Context, repo *git.Repo, span []string) error {
 	out, err := repo.Run(ctx, git.Cmd{Args: append([]string{

@@ -1,6 +1,8 @@
 package measure
 
 import (
+	"slices"
+
 	"ork/app/ledger"
 	"ork/checks/gate"
 	"ork/checks/report"
@@ -35,25 +37,46 @@ func Retrace(view *ledger.View, key string, looks int) (Trace, error) {
 	if _, judged := a.gate.(*gate.Gate); !judged || len(a.Design.Claims) == 0 || a.counted == 0 {
 		return t, nil
 	}
-	last, ends := a.gate.Verdict(), t.roundEnds()
-	n := min(looks, len(ends))
-	for i := 1; i <= n; i++ {
-		v, err := t.lookAt(ends[i*len(ends)/n-1])
-		if err != nil {
-			return Trace{}, err
-		} else if v.Trials < last.Trials && i < looks {
+	err = t.look(looks, a.gate.Verdict())
+	return t, err
+}
+
+func (t *Trace) look(most int, last gate.Verdict) error {
+	ends := t.roundEnds()
+	if cheap := slices.DeleteFunc(slices.Clone(ends), t.splits); len(cheap) >= most {
+		ends = cheap
+	}
+	var a *attempt
+	for i, n := 1, min(most, len(ends)); i <= n && i < most; i++ {
+		if a == nil {
+			a = newAttempt(t.Attempt, t.CaseIDs)
+		}
+		m := ends[i*len(ends)/n-1]
+		for a.events <= m.event {
+			event := t.Events[a.events]
+			if a.events == m.event {
+				event.Pairs = event.Pairs[:m.pairs]
+			}
+			if err := a.apply(event); err != nil {
+				return err
+			}
+		}
+		if v := a.gate.Verdict(); v.Trials < last.Trials {
 			t.Looks = append(t.Looks, v)
+		}
+		if t.splits(m) { // a gate that has taken part of a batch may no longer want the rest
+			a = nil
 		}
 	}
 	t.Looks = append(t.Looks, last)
-	return t, nil
+	return nil
 }
 
 // moment is after so many pairs of the event with this index.
 type moment struct{ event, pairs int }
 
 // roundEnds also has a moment after each round's worth of pairs that were run alone.
-func (t Trace) roundEnds() (ends []moment) {
+func (t *Trace) roundEnds() (ends []moment) {
 	counted := map[gate.Purpose]int{}
 	for i, event := range t.Events {
 		for j, p := range event.Pairs {
@@ -68,17 +91,4 @@ func (t Trace) roundEnds() (ends []moment) {
 	return ends
 }
 
-// lookAt replays from the start, since a gate that has taken part of a batch may no
-// longer want the rest.
-func (t Trace) lookAt(m moment) (gate.Verdict, error) {
-	a := newAttempt(t.Attempt, t.CaseIDs)
-	for i, event := range t.Events[:m.event+1] {
-		if i == m.event {
-			event.Pairs = event.Pairs[:m.pairs]
-		}
-		if err := a.apply(event); err != nil {
-			return gate.Verdict{}, err
-		}
-	}
-	return a.gate.Verdict(), nil
-}
+func (t *Trace) splits(m moment) bool { return m.pairs < len(t.Events[m.event].Pairs) }

@@ -31,7 +31,7 @@ func evidenceBlock(t measure.Trace) []block {
 	}
 	b.Notes = []string{"Evidence is what a gambler who backed one side at fair odds would have made of a stake of 1. A claim passes when that for it reaches the bar, and fails when that against it reaches 20."}
 	if len(t.Looks) == mostLooks {
-		b.Notes = append(b.Notes, fmt.Sprintf("This shows the evidence at %d points, evenly spaced.", mostLooks))
+		b.Notes = append(b.Notes, fmt.Sprintf("This shows the evidence at %d points along the way.", mostLooks))
 	}
 	return []block{b}
 }
