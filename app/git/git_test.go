@@ -177,3 +177,15 @@ func TestManyCanInitOneRepositoryAtOnce(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAMissingBlobLeavesLaterReadsInStep(t *testing.T) {
+	clone := gittest.New(t, gittest.Files{"a": strings.Repeat("a", 1<<17), "b": "b"})
+	repo, a, b := clone.Open(), clone.Git("rev-parse", "HEAD:a"), clone.Git("rev-parse", "HEAD:b")
+	if _, err := repo.Blobs([]string{strings.Repeat("1", len(a)), a}); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("got %v", err)
+	}
+	blobs, err := repo.Blobs(slices.Repeat([]string{b, a}, git.BlobsAtOnce/2))
+	if err != nil || string(blobs[0]) != "b" || len(blobs[git.BlobsAtOnce-1]) != 1<<17 {
+		t.Errorf("got %d blobs, %v", len(blobs), err)
+	}
+}

@@ -27,23 +27,62 @@ type objectReader struct {
 }
 
 // copyObject writes the object that name stands for to w, and returns its id.
-func (r *Repo) copyObject(w io.Writer, name string) (string, error) {
-	if strings.ContainsAny(name, "\n\x00") {
-		return "", fmt.Errorf("%q: %w", name, fs.ErrNotExist)
+func (r *Repo) copyObject(w io.Writer, name string) (id string, err error) {
+	err = r.ask([]string{name}, func(o *objectReader) error {
+		id, err = o.read(w, name)
+		return err
+	})
+	return id, err
+}
+
+// BlobsAtOnce is the most that Blobs takes. So many ids fit in any pipe, so git can't
+// come to wait for a reader who is still writing.
+const BlobsAtOnce = 60
+
+// Blobs reads several in one exchange with git, which for small ones is most of the cost.
+func (r *Repo) Blobs(ids []string) ([][]byte, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	blobs := make([][]byte, len(ids))
+	return blobs, r.ask(ids, func(o *objectReader) error {
+		for i, id := range ids {
+			var data bytes.Buffer
+			if _, err := o.read(&data, id); err != nil {
+				o.stop() // the other answers are still to come
+				return err
+			}
+			blobs[i] = data.Bytes()
+		}
+		return nil
+	})
+}
+
+// ask sends git names, and has take read the answers.
+func (r *Repo) ask(names []string, take func(*objectReader) error) error {
+	for _, name := range names {
+		if strings.ContainsAny(name, "\n\x00") {
+			return fmt.Errorf("%q: %w", name, fs.ErrNotExist)
+		}
 	}
 	o := &r.objects
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.cmd == nil {
 		if err := o.start(r.command(context.Background(), "cat-file", "--batch")); err != nil {
-			return "", err
+			return err
 		}
 	}
-	id, err := o.read(w, name)
+	_, err := io.WriteString(o.in, strings.Join(names, "\n")+"\n")
+	if err != nil {
+		err = fmt.Errorf("asking git for %s: %w", names[0], err)
+	} else {
+		err = take(o)
+	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		o.stop() // the stream is out of step
 	}
-	return id, err
+	return err
 }
 
 func (o *objectReader) start(cmd *exec.Cmd) error {
@@ -63,9 +102,6 @@ func (o *objectReader) start(cmd *exec.Cmd) error {
 }
 
 func (o *objectReader) read(w io.Writer, name string) (string, error) {
-	if _, err := io.WriteString(o.in, name+"\n"); err != nil {
-		return "", fmt.Errorf("asking git for %s: %w", name, err)
-	}
 	header, err := o.out.ReadString('\n')
 	if err != nil {
 		return "", fmt.Errorf("asking git for %s: %w", name, err)

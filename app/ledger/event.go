@@ -105,34 +105,36 @@ func (v *View) Events(key string, skip int, visit func(Event) error) error {
 	if len(files) < skip {
 		return fmt.Errorf("the branch %s has lost events of attempt %s; restore it to its newest commit", Branch, key)
 	}
-	for _, f := range files[skip:] {
-		event, err := v.event(f)
-		if err != nil {
-			return err
-		}
-		if err := visit(event); err != nil {
-			return damaged(f.path, err)
-		}
-	}
-	return nil
+	return v.visitEvents(files[skip:], visit)
 }
 
 // LastVerdict returns an attempt's verdict, or nil if it is under way.
-func (v *View) LastVerdict(key string) (*gate.Verdict, error) {
+func (v *View) LastVerdict(key string) (verdict *gate.Verdict, err error) {
 	files, err := v.eventFiles(key)
 	if err != nil || len(files) == 0 {
 		return nil, err
 	}
-	event, err := v.event(files[len(files)-1])
-	return event.Verdict, err
+	err = v.visitEvents(files[len(files)-1:], func(event Event) error {
+		verdict = event.Verdict
+		return nil
+	})
+	return verdict, err
 }
 
-func (v *View) event(f file) (Event, error) {
-	data, err := v.content(f)
-	if err != nil {
-		return Event{}, err
-	}
-	var event Event
+func (v *View) visitEvents(files []file, visit func(Event) error) error {
+	return v.each(files, func(f file, data []byte) error {
+		event, err := parseEvent(data)
+		if err == nil {
+			err = visit(event)
+		}
+		if err != nil {
+			return damaged(f.path, err)
+		}
+		return nil
+	})
+}
+
+func parseEvent(data []byte) (event Event, err error) {
 	dec := json.NewDecoder(bytes.NewReader(data))
 	err = dec.Decode(&event)
 	// Not dec.More, which takes a stray bracket for the end.
@@ -141,10 +143,7 @@ func (v *View) event(f file) (Event, error) {
 		err = dec.Decode(&pair)
 		event.Pairs = append(event.Pairs, pair)
 	}
-	if err != nil {
-		return Event{}, damaged(f.path, err)
-	}
-	return event, nil
+	return event, err
 }
 
 // AddEvent adds an event after the seen that the caller knows of, or returns

@@ -113,17 +113,16 @@ func (v *View) indexIterations(goal string, known []Indexed) ([]Indexed, error) 
 		if i < len(known) && known[i].blob == files[i].blob {
 			all[i] = known[i]
 		} else {
-			all[i], err = v.indexIteration(files[i])
+			err = v.each(files[i:i+1], func(f file, data []byte) (err error) {
+				all[i], err = v.indexIteration(f, data)
+				return err
+			})
 		}
 	}
 	return all, err
 }
 
-func (v *View) indexIteration(f file) (it Indexed, err error) {
-	data, err := v.content(f)
-	if err != nil {
-		return it, err
-	}
+func (v *View) indexIteration(f file, data []byte) (it Indexed, err error) {
 	if err := json.Unmarshal(data, &it.Iteration); err != nil {
 		return it, damaged(f.path, err)
 	}

@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 
@@ -131,10 +132,22 @@ func (v *View) files(dir string) (files []file, err error) {
 	return files, err
 }
 
-func (v *View) content(f file) ([]byte, error) {
-	var data bytes.Buffer
-	err := v.repo.Copy(&data, f.blob)
-	return data.Bytes(), err
+// each calls visit on the content of each file, in order.
+func (v *View) each(files []file, visit func(file, []byte) error) error {
+	for some := range slices.Chunk(files, git.BlobsAtOnce) {
+		ids := make([]string, len(some))
+		for i, f := range some {
+			ids[i] = f.blob
+		}
+		blobs, err := v.repo.Blobs(ids)
+		for i := 0; i < len(blobs) && err == nil; i++ {
+			err = visit(some[i], blobs[i])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // load decodes a JSON file. A missing one gives the zero value and false.
