@@ -74,7 +74,7 @@ func TestIngressKeepsMetricsInside(t *testing.T) {
 			paths = append(paths, p.Path)
 		}
 	}
-	if want := []string{"/webhook", "/runner"}; !slices.Equal(paths, want) {
+	if want := []string{"/webhook", "/ui", "/runner"}; !slices.Equal(paths, want) {
 		t.Errorf("the Ingress exposes %q, want %q", paths, want)
 	}
 }
