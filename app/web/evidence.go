@@ -29,7 +29,9 @@ func evidenceBlock(t measure.Trace) []block {
 	if len(b.Tables) == 0 {
 		return nil
 	}
-	b.Notes = []string{"Evidence is what a gambler who backed one side at fair odds would have made of a stake of 1. A claim passes when that for it reaches the bar, and fails when that against it reaches 20."}
+	if slices.ContainsFunc(t.Design.Claims, func(c gate.Claim) bool { return c.Kind != gate.Exact }) {
+		b.Notes = []string{"Evidence is what a gambler who backed one side at fair odds would have made of a stake of 1. A claim passes when that for it reaches the bar, and fails when that against it reaches 20."}
+	}
 	if len(t.Looks) == mostLooks {
 		b.Notes = append(b.Notes, fmt.Sprintf("This shows the evidence at %d points along the way.", mostLooks))
 	}
