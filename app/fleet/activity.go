@@ -38,7 +38,7 @@ type Job struct {
 	Background bool
 	Submitted  time.Time
 	// These count its parts.
-	Waiting, Running, Parts int
+	Waiting, Running int
 }
 
 // Activity reads the runners and the queue.
@@ -60,9 +60,9 @@ func (w Window) Activity(ctx context.Context) (a Activity, err error) {
 		repo, background, submitted int64
 	}
 	rows, err := list(ctx, w.fleet.db, func(r *row) []any {
-		return []any{&r.ID, &r.repo, &r.Kind, fromJSON(&r.Needs), &r.background, &r.submitted, &r.Waiting, &r.Running, &r.Parts}
+		return []any{&r.ID, &r.repo, &r.Kind, fromJSON(&r.Needs), &r.background, &r.submitted, &r.Waiting, &r.Running}
 	}, `SELECT j.id, j.repo, j.kind, j.needs, j.background, j.submitted,
-			count(CASE WHEN t.state = 'queued' THEN 1 END), count(CASE WHEN t.state = 'leased' THEN 1 END), count(*)
+			count(CASE WHEN t.state = 'queued' THEN 1 END), count(CASE WHEN t.state = 'leased' THEN 1 END)
 		FROM fleet_jobs j JOIN fleet_tasks t ON t.job = j.id WHERE j.ended = 0 GROUP BY j.id ORDER BY j.submitted, j.id`)
 	for _, r := range rows {
 		if r.repo != w.id {

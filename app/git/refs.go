@@ -13,6 +13,11 @@ import (
 // ErrMoved means that a branch was not where the caller expected it.
 var ErrMoved = errors.New("the branch has moved")
 
+// IsCommitID reports whether s is a full id, and so can't be taken for a ref, a flag or a deletion.
+func IsCommitID(s string) bool {
+	return (len(s) == 40 || len(s) == 64) && strings.Trim(s, "0123456789abcdef") == "" && strings.Trim(s, "0") != ""
+}
+
 // Resolve returns the commit that rev names, or "" if there is none.
 func (r *Repo) Resolve(ctx context.Context, rev string) (string, error) {
 	out, _, err := r.answer(ctx, Cmd{Args: []string{"rev-parse", "--quiet", "--verify", "--end-of-options", rev + "^{commit}"}})

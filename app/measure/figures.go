@@ -1,7 +1,6 @@
 package measure
 
 import (
-	"math"
 	"slices"
 
 	"ork/app/ledger"
@@ -78,7 +77,7 @@ func (a *attempt) addFigures(g *report.Goal) {
 	}
 	if ran := a.trials.ran(); len(ran) > 0 {
 		for _, f := range recipes.SummarizerOf(a.Recipe).Summarize(ran) {
-			g.Figures = append(g.Figures, report.Figure{Name: f.Name, Base: finite(f.Base), Head: finite(f.Head)})
+			g.Figures = append(g.Figures, report.Figure{Name: f.Name, Base: report.Finite(f.Base), Head: report.Finite(f.Head)})
 		}
 	}
 }
@@ -97,11 +96,4 @@ func partsOf(parts []gate.Part, results []gate.MetricResult) []report.Part {
 
 func estimateOf(r gate.MetricResult) report.Estimate {
 	return report.Estimate{Base: r.Base, Head: r.Head, Effect: r.Effect, Low: r.Low, High: r.High, Pairs: r.Pairs}
-}
-
-func finite(v float64) *float64 {
-	if math.IsNaN(v) || math.IsInf(v, 0) {
-		return nil
-	}
-	return &v
 }

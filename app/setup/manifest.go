@@ -2,10 +2,10 @@ package setup
 
 import (
 	"cmp"
-	"net"
 	"net/url"
 	"strings"
 
+	"ork/app/web"
 	"ork/app/web/portal"
 )
 
@@ -71,15 +71,11 @@ func webhookURL(raw string) (string, error) {
 	if err != nil || !isWeb(u) {
 		return "", refuse("--webhook-url must be where GitHub can reach `ork serve`, such as https://ork.example.com/webhook")
 	}
-	if isLoopback(u.Hostname()) {
+	if web.IsLoopback(u.Hostname()) {
 		return "", refuse("GitHub can't send webhooks to %s; give --webhook-url the public address of a proxy or tunnel in front of `ork serve`", u.Hostname())
 	}
 	if u.Path == "" || u.Path == "/" {
 		u.Path = "/webhook"
 	}
 	return u.String(), nil
-}
-
-func isLoopback(host string) bool {
-	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }

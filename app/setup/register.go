@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
+
+	"ork/app/web"
 )
 
 // Registration says what App to register.
@@ -113,7 +115,7 @@ func newFlow(o Registration) (f *flow, err error) {
 			return nil, err
 		}
 	}
-	if host, _, err := net.SplitHostPort(o.Listen); err != nil || !isLoopback(host) {
+	if _, _, err := net.SplitHostPort(o.Listen); err != nil || !web.IsLoopback(o.Listen) {
 		return nil, refuse("--listen must be a loopback address, such as 127.0.0.1:8123; reach it from elsewhere through an SSH tunnel")
 	}
 	dir, err := filepath.Abs(o.Dir)
@@ -140,7 +142,7 @@ func (f *flow) guarded(next http.HandlerFunc) http.HandlerFunc {
 // tunnel's port need not be the listener's.
 func (f *flow) start(w http.ResponseWriter, r *http.Request) {
 	back := url.URL{Scheme: "http", Host: r.Host, Path: "/done"}
-	if !isLoopback(back.Hostname()) {
+	if !web.IsLoopback(back.Hostname()) {
 		show(w, http.StatusForbidden, page{Title: "Open this page on loopback", Text: "Anywhere else, the code for the App's key would cross the network unencrypted."})
 		return
 	}

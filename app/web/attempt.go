@@ -46,7 +46,7 @@ func (r *request) attemptPage(ctx context.Context, prefix string) (page, error) 
 	logs, err := r.logsBlock(ctx, t, detailed)
 	p := page{
 		Title: fmt.Sprintf("Attempt %.8s", t.Key), Section: "Attempts", Live: t.Report.Running,
-		Crumbs: []cell{{Text: "Goals", Href: r.href("")}, {Text: t.Goal, Href: r.href(goalPath(t.Goal))}},
+		Crumbs: r.under(t.Goal),
 	}
 	p.Blocks = slices.Concat(
 		[]block{r.verdictBlock(t, words, review, detailed)}, evidenceBlock(t), trialsBlock(t), adviceBlock(t.Report.Advice),

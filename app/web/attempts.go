@@ -13,7 +13,7 @@ func (r *request) attemptsPage(goal string, n int) (page, error) {
 	p, path, all := page{Title: "Attempts", Section: "Attempts"}, "attempts", r.index.Attempts
 	if goal != "" {
 		p.Title, path, all = "Attempts on "+goal, goalPath(goal)+"/attempts", r.attemptsOf(goal)
-		p.Crumbs = []cell{{Text: "Goals", Href: r.href("")}, {Text: goal, Href: r.href(goalPath(goal))}}
+		p.Crumbs = r.under(goal)
 	}
 	listed, links, err := pageOf(r, path, all, n)
 	if err != nil {
@@ -63,6 +63,15 @@ func (r *request) attemptsTable(listed []ledger.Listing) (table, error) {
 		t.Rows = append(t.Rows, []cell{r.attemptLink(l.Key), state, text(l.Goal), text(a.Purpose), r.subjectLink(a), effect, trials, when(a.Started)})
 	}
 	return t, nil
+}
+
+// attemptsBlock lists the newest of these, and is left out if there are none.
+func (r *request) attemptsBlock(heading string, listed []ledger.Listing) ([]block, error) {
+	if len(listed) == 0 {
+		return nil, nil
+	}
+	t, err := r.attemptsTable(newest(listed, pageSize))
+	return []block{{Heading: cell{Text: heading}, Tables: tables(t)}}, err
 }
 
 // mainEffect is that on the metric to improve, or else on the first.

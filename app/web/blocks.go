@@ -162,8 +162,7 @@ func pageOf[T any](r *request, list string, all []T, n int) (items []T, links []
 	if n > 1 && end <= 0 {
 		return nil, nil, errNoPage
 	}
-	items = slices.Clone(all[max(0, end-pageSize):end])
-	slices.Reverse(items)
+	items = newest(all[:end], pageSize)
 	if n == 2 {
 		links = append(links, cell{Text: "Newer", Href: r.href(list)})
 	} else if n > 2 {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 
 	"ork/app/git"
@@ -18,13 +17,9 @@ type change struct {
 	merged string // the git tree of head merged into base, if both are at hand
 }
 
-var commitID = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
-
-func isCommit(id string) bool { return commitID.MatchString(id) }
-
 // has reports whether the commits are at hand, after fetching those that were not.
 func (r *request) has(ctx context.Context, commits ...string) bool {
-	if slices.ContainsFunc(commits, func(id string) bool { return !isCommit(id) }) {
+	if slices.ContainsFunc(commits, func(id string) bool { return !git.IsCommitID(id) }) {
 		return false
 	}
 	missing := slices.DeleteFunc(slices.Clone(commits), r.Repo.Has)
@@ -38,7 +33,7 @@ func (r *request) absent(commits ...string) string {
 	if r.Fetch != nil {
 		step = "ork may still be fetching it, or GitHub may no longer have it."
 	}
-	missing := commits[max(0, slices.IndexFunc(commits, func(id string) bool { return !isCommit(id) || !r.Repo.Has(id) }))]
+	missing := commits[max(0, slices.IndexFunc(commits, func(id string) bool { return !git.IsCommitID(id) || !r.Repo.Has(id) }))]
 	return fmt.Sprintf("The commit %.8s is not at hand. %s", missing, step)
 }
 

@@ -11,7 +11,7 @@ import (
 	"ork/checks/report"
 )
 
-// mostLooks bounds the rounds that an attempt's page shows. Each takes a replay.
+// mostLooks bounds the rounds that an attempt's page shows. Each takes an interval for every claim.
 const mostLooks = 16
 
 func evidenceBlock(t measure.Trace) []block {

@@ -120,18 +120,11 @@ func (g *gains) compound(a, b float64) float64 {
 }
 
 func (g *gains) metric(s span) report.Metric {
-	m := report.Metric{Name: g.claim.Metric, Absolute: g.claim.Absolute, Effect: finite(s.effect)}
+	m := report.Metric{Name: g.claim.Metric, Absolute: g.claim.Absolute, Effect: report.Finite(s.effect)}
 	if s.low != s.high {
-		m.Low, m.High = finite(s.low), finite(s.high)
+		m.Low, m.High = report.Finite(s.low), report.Finite(s.high)
 	}
 	return m
-}
-
-func finite(v float64) *float64 {
-	if math.IsNaN(v) || math.IsInf(v, 0) {
-		return nil
-	}
-	return &v
 }
 
 func (g *gains) now() report.Metric { return g.metric(g.steps[len(g.steps)-1].span) }

@@ -50,13 +50,13 @@ func (document) Policy() string      { return policy() }
 
 // policy lets a page run its own style and script, and load nothing. Escaping already
 // keeps others' text inert; this would, if that ever failed.
-func policy() string {
+var policy = sync.OnceValue(func() string {
 	sum := func(text string) string {
 		hash := sha256.Sum256([]byte(report.Plain(text))) // as render leaves it
 		return "'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"
 	}
 	return "default-src 'none'; style-src " + sum(style) + "; script-src " + sum(script) + "; img-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'"
-}
+})
 
 func (d document) render(status int) Page {
 	var html strings.Builder

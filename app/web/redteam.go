@@ -63,13 +63,9 @@ func (r *request) redteamPage(number int) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	var pull cell
-	if run.Pull != 0 {
-		pull = r.pullLink(run.Pull)
-	}
 	head := block{
 		Verdict: &verdict{verdictBadge(found.State, found.Reason), foundInBrief(found)},
-		Facts: facts(fact{"Goal", text(cmp.Or(run.Goal, "all"))}, fact{"Asked", when(run.Asked)}, fact{"On", pull}, fact{"Base", r.commitLink(run.Base)},
+		Facts: facts(fact{"Goal", text(cmp.Or(run.Goal, "all"))}, fact{"Asked", when(run.Asked)}, fact{"On", r.pullLink(run.Pull)}, fact{"Base", r.commitLink(run.Base)},
 			fact{"Head", r.commitLink(run.Head)}, fact{"Models", cost(tab.Usage)}),
 	}
 	if !r.HeldOut {
@@ -81,11 +77,8 @@ func (r *request) redteamPage(number int) (page, error) {
 		p.Blocks = append(p.Blocks, ratesBlock(found.Rates), r.tasksBlock(found.Tasks))
 	}
 	subject := fmt.Sprint("redteam/", number)
-	attempts, err := r.attemptsTable(newest(r.attemptsWhere(func(a ledger.Listing) bool { return a.Subject == subject }), pageSize))
-	if b := titled("Latest attempts"); len(attempts.Rows) > 0 {
-		b.Tables = tables(attempts)
-		p.Blocks = append(p.Blocks, b)
-	}
+	attempts, err := r.attemptsBlock("Latest attempts", r.attemptsWhere(func(a ledger.Listing) bool { return a.Subject == subject }))
+	p.Blocks = append(p.Blocks, attempts...)
 	return p, err
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"ork/app/forge"
+	"ork/app/git"
 	"ork/app/ledger"
 )
 
@@ -103,8 +104,16 @@ func (r *request) href(path string) string {
 
 func fileOf(path string) string { return strings.TrimPrefix(path+"/index.html", "/") }
 
-// pullLink leads to a pull request on the code host, if there is one.
+// under gives the crumbs of a page that belongs to a goal.
+func (r *request) under(goal string) []cell {
+	return []cell{{Text: "Goals", Href: r.href("")}, {Text: goal, Href: r.href(goalPath(goal))}}
+}
+
+// pullLink leads to a pull request on the code host, if there is one. 0 is no pull request.
 func (r *request) pullLink(pull int) cell {
+	if pull == 0 {
+		return cell{}
+	}
 	c := cell{Text: fmt.Sprint("#", pull)}
 	if r.URL != "" {
 		c.Href = fmt.Sprint(r.URL, "/pull/", pull)
@@ -114,7 +123,7 @@ func (r *request) pullLink(pull int) cell {
 
 func (r *request) commitLink(commit string) cell {
 	c := cell{Text: fmt.Sprintf("%.8s", commit), Class: "code"}
-	if r.URL != "" && isCommit(commit) {
+	if r.URL != "" && git.IsCommitID(commit) {
 		c.Href = r.URL + "/commit/" + commit
 	}
 	return c

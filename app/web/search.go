@@ -46,7 +46,7 @@ func (r *request) searchPage(ctx context.Context, goal, name string) (page, erro
 	if err != nil {
 		return page{}, err
 	}
-	p := page{Title: "Iteration " + it.Name(), Section: "Goals", Live: it.Stage == ledger.Searching, Crumbs: []cell{{Text: "Goals", Href: r.href("")}, {Text: goal, Href: r.href(goalPath(goal))}}}
+	p := page{Title: "Iteration " + it.Name(), Section: "Goals", Live: it.Stage == ledger.Searching, Crumbs: r.under(goal)}
 	if ofNode {
 		if number(node) < 1 || number(node) > len(nodes) {
 			return page{}, errNoPage
@@ -58,11 +58,8 @@ func (r *request) searchPage(ctx context.Context, goal, name string) (page, erro
 	if p.Blocks = []block{r.iterationBlock(it)}; len(nodes) > 0 {
 		p.Blocks = append(p.Blocks, r.treeBlock(it, nodes))
 	}
-	attempts, err := r.attemptsTable(newest(r.attemptsFor(it), pageSize))
-	if b := titled("Attempts"); len(attempts.Rows) > 0 {
-		b.Tables = tables(attempts)
-		p.Blocks = append(p.Blocks, b)
-	}
+	attempts, err := r.attemptsBlock("Attempts", r.attemptsFor(it))
+	p.Blocks = append(p.Blocks, attempts...)
 	return p, err
 }
 
@@ -75,12 +72,8 @@ func (r *request) attemptsFor(it ledger.Iteration) []ledger.Listing {
 
 func (r *request) iterationBlock(it ledger.Iteration) block {
 	b := block{Verdict: &verdict{badge(it.Stage), it.Hypothesis}}
-	var pull cell
-	if it.Pull != 0 {
-		pull = r.pullLink(it.Pull)
-	}
 	b.Facts = facts(fact{"Gate", r.outcome(&ledger.Outcome{State: it.State, Reason: it.Reason, Attempts: it.Attempts})}, fact{"Recheck", r.outcome(it.Recheck)}, fact{"On reserve cases", r.outcome(it.Reserve)},
-		fact{"Started", when(it.Started)}, fact{"Pull request", pull}, fact{"Into", text(it.Into)},
+		fact{"Started", when(it.Started)}, fact{"Pull request", r.pullLink(it.Pull)}, fact{"Into", text(it.Into)},
 		fact{"Base", r.commitLink(it.Base)}, fact{"Merge", r.commitLink(it.Merge)}, fact{"Revert", r.commitLink(it.Revert)},
 		fact{"The search took", took(it.Seconds)}, fact{"Its models", cost(it.Usage)})
 	b.Quotes = quotes(quote{Title: "Why it ended", Text: it.Note}, quote{Title: "Why the search was cut short", Text: it.Cut}, quote{Title: "Why it can't merge", Text: it.Blocked})

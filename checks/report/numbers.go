@@ -10,6 +10,14 @@ import (
 
 const none = "-"
 
+// Finite returns v as a report holds it: nil where JSON has no such number.
+func Finite(v float64) *float64 {
+	if math.IsNaN(v) || math.IsInf(v, 0) {
+		return nil
+	}
+	return &v
+}
+
 // columns names the cells of a row.
 func columns() []string {
 	return []string{"metric", "claim", "base", "head", "effect", "interval", "pairs", "verdict"}

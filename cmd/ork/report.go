@@ -54,16 +54,13 @@ func (c *call) report(ctx context.Context, cl *clone, out string, viewer web.Vie
 		return err
 	}
 	index := filepath.Join(out, "index.html")
-	if c.json {
-		return printJSON(c.stdout, struct {
-			Index   string `json:"index"`
-			Pages   int    `json:"pages"`
-			HeldOut bool   `json:"heldout"`
-		}{index, pages, viewer.HeldOut})
+	text := fmt.Sprintf("Wrote %s. Open %s.\n", report.Count(pages, "page"), index)
+	if viewer.HeldOut {
+		text += "They hold held-out detail. Before you publish them, or commit them where a proposer can read, write them again with --no-heldout.\n"
 	}
-	_, err = fmt.Fprintf(c.stdout, "Wrote %s. Open %s.\n", report.Count(pages, "page"), index)
-	if viewer.HeldOut && err == nil {
-		_, err = fmt.Fprintln(c.stdout, "They hold held-out detail. Before you publish them, or commit them where a proposer can read, write them again with --no-heldout.")
-	}
-	return err
+	return printResult(c, struct {
+		Index   string `json:"index"`
+		Pages   int    `json:"pages"`
+		HeldOut bool   `json:"heldout"`
+	}{index, pages, viewer.HeldOut}, text)
 }

@@ -31,13 +31,7 @@ func (c *call) addVersion(root *cobra.Command) {
 		Use:   "version",
 		Short: "Print which ork this is",
 		Args:  cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			if c.json {
-				return printJSON(c.stdout, v)
-			}
-			_, err := fmt.Fprintln(c.stdout, v)
-			return err
-		},
+		RunE:  func(*cobra.Command, []string) error { return printResult(c, v, v.String()+"\n") },
 	}
 	c.addJSONFlag(cmd)
 	root.AddCommand(cmd)

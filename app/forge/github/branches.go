@@ -79,7 +79,7 @@ func (r *Repo) listBranches(ctx context.Context, patterns ...string) (map[string
 // creates the branch. A branch that is already at to counts as moved.
 func (r *Repo) Move(ctx context.Context, branch, from, to string) error {
 	// To git, an empty source deletes the branch, and a name means a local ref.
-	if !isCommitID(to) || from != "" && !isCommitID(from) {
+	if !git.IsCommitID(to) || from != "" && !git.IsCommitID(from) {
 		return fmt.Errorf("moving branch %s from %q to %q: both must be full commit ids", branch, from, to)
 	}
 	ref := "refs/heads/" + branch
@@ -132,8 +132,4 @@ func (r *Repo) landed(ctx context.Context, from, to, tip string) (bool, error) {
 	}
 	gained, err := r.mirror.Run(ctx, git.Cmd{Args: args})
 	return strings.Contains(gained, to), err
-}
-
-func isCommitID(s string) bool {
-	return (len(s) == 40 || len(s) == 64) && strings.Trim(s, "0123456789abcdef") == "" && strings.Trim(s, "0") != ""
 }

@@ -9,6 +9,7 @@ import (
 	gh "github.com/google/go-github/v93/github"
 
 	"ork/app/forge"
+	"ork/app/git"
 )
 
 // Merge merges p.Head into p.Base and returns the commit, which is a merge
@@ -21,7 +22,7 @@ import (
 // first parent is then not base, and the caller must measure what was merged.
 func (r *Repo) Merge(ctx context.Context, p forge.Pull, base, message string) (commit string, err error) {
 	// Without a head, GitHub would merge whatever is there.
-	if !isCommitID(p.Head) {
+	if !git.IsCommitID(p.Head) {
 		return "", fmt.Errorf("merging #%d: %q is not a commit id", p.Number, p.Head)
 	}
 	defer func() { r.doubt(err) }()

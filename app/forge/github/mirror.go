@@ -33,7 +33,7 @@ func (r *Repo) fetch(ctx context.Context, commits map[string]string) error {
 	local := true
 	for _, ref := range slices.Sorted(maps.Keys(commits)) {
 		commit := commits[ref]
-		if !isCommitID(commit) {
+		if !git.IsCommitID(commit) {
 			return fmt.Errorf("GitHub named the commit %q for %s", commit, ref)
 		}
 		if r.held[ref] != commit {

@@ -41,7 +41,7 @@ func (o *Onlooker) fetch(ctx context.Context, name string, commits ...string) er
 	defer o.mu.Unlock()
 	var refspecs strings.Builder
 	for i, commit := range commits {
-		if !isCommitID(commit) {
+		if !git.IsCommitID(commit) {
 			return fmt.Errorf("%q is no commit's id", commit)
 		} else if !o.repo.mirror.Has(commit) {
 			fmt.Fprintf(&refspecs, "+%s:refs/ork/onlooker/%s%d\n", commit, name, i)
