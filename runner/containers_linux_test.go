@@ -110,6 +110,20 @@ func TestWhatACommandLeavesInAContainer(t *testing.T) {
 	}
 }
 
+// The limit may pass before the engine has started the command, or between two of its forks.
+func TestATimeLimitEndsACommandWheneverItPasses(t *testing.T) {
+	b := newBench(t, inDocker)
+	outcome := b.attempt(inContainer(b.container("c"),
+		plan.Step{Action: plan.Exec, Name: "early", Time: time.Nanosecond, Command: "sleep 701; :"},
+		plan.Step{Action: plan.Exec, Name: "forking", Time: 300 * time.Millisecond, Command: "while :; do sleep 702 & usleep 20000; done"},
+		plan.Step{Action: plan.Exec, Name: "left", Command: "ps -o args | grep '^sleep 70.' | wc -l"},
+	))
+	b.prints(outcome["left"], "0")
+	if outcome["early"].Limit != plan.TimeLimit || outcome["forking"].Limit != plan.TimeLimit {
+		t.Errorf("got %+v", outcome)
+	}
+}
+
 func TestAContainersLimitsAndItsOwnEndAreResults(t *testing.T) {
 	b := newBench(t, inDocker)
 	box := b.container("c")

@@ -123,39 +123,54 @@ func readProcess(pid int) (p process) {
 	return p
 }
 
-// Family returns the ids, in the container, of a process and its descendants.
-func (all Processes) Family(root int) []string {
-	return all.pick(true, func(pid int, _ process) bool { return pid == root })
-}
-
-// Since returns the ids, in the container, of the processes that commands have started
-// since a snapshot. Each command has a session of its own, and none can join an older one.
-func (all Processes) Since(before Snapshot) []string {
-	return all.pick(false, func(_ int, p process) bool { return before.sessions[p.session] })
-}
-
-// pick lists the processes that are, or are not, marked or descended from one that
-// is. The first process adopts every orphan, so it is no one's ancestor here.
-func (all Processes) pick(marked bool, mark func(int, process) bool) []string {
-	var picked []string
+// Apart is a snapshot of all but a command and its descendants. Once the command is killed,
+// no line of parents leads to it, so its family can only be told by who is not of it.
+func (all Processes) Apart(command int) Snapshot {
+	s := Snapshot{pids: map[int]bool{}, sessions: map[int]bool{}}
 	for pid, p := range all {
-		found := false
-		for at, depth := pid, 0; !found && depth <= len(all); at, depth = all[at].parent, depth+1 {
-			ancestor, ours := all[at]
-			if !ours || ancestor.first {
-				break
-			}
-			found = mark(at, ancestor)
+		if all.descends(pid, func(at int) bool { return at == command }) {
+			continue
 		}
-		if found == marked && !p.first {
-			picked = append(picked, p.inside)
+		if p.session == command { // the command leads that session, but has let this one go
+			s.pids[pid] = true
+		} else {
+			s.sessions[p.session] = true
 		}
 	}
-	return picked
+	return s
+}
+
+// Since returns the ids, in the container, of the processes that do not stem from those of
+// a snapshot. Each command has a session of its own, and none can join an older one.
+func (all Processes) Since(before Snapshot) []string {
+	var ids []string
+	for pid, p := range all {
+		if !p.first && !all.descends(pid, func(at int) bool { return before.pids[at] || before.sessions[all[at].session] }) {
+			ids = append(ids, p.inside)
+		}
+	}
+	return ids
+}
+
+// descends reports whether a process or one of its ancestors is marked. The first
+// process adopts every orphan, so it is no one's ancestor here.
+func (all Processes) descends(pid int, marked func(pid int) bool) bool {
+	for range len(all) { // parents that were read at different times may form a ring
+		p, ours := all[pid]
+		if !ours || p.first {
+			break
+		}
+		if marked(pid) {
+			return true
+		}
+		pid = p.parent
+	}
+	return false
 }
 
 // Snapshot is what a container had at one moment.
 type Snapshot struct {
+	pids      map[int]bool // single processes, of a session that is not included
 	sessions  map[int]bool
 	listeners []string
 }

@@ -21,6 +21,9 @@ import (
 	"ork/runner/workspace"
 )
 
+// ownTime is how long the engine may take over a command that does next to nothing.
+const ownTime = 10 * time.Second
+
 // command is a program to run in a system.
 type command struct {
 	args      []string
@@ -43,7 +46,7 @@ func (s *system) Exec(ctx context.Context, step plan.Step) (plan.StepResult, err
 		return result, err
 	}
 	if step.Strays == plan.KillStrays || step.Strays == plan.KeepServers && !s.group.Serves(before) {
-		if dead, err := s.killAll(ctx, func(all census.Processes) []string { return all.Since(before) }); err != nil || !dead {
+		if dead, err := s.killSince(ctx, before); err != nil || !dead {
 			result.Limit = plan.ProcessLimit
 			return result, err
 		}
@@ -76,7 +79,7 @@ func (s *system) insist(ctx context.Context, c command, patience time.Duration) 
 }
 
 func (s *system) asRoot(ctx context.Context, script string) error {
-	_, err := s.run(ctx, command{args: shell(script), user: "0:0", dir: "/", time: 10 * time.Second, own: true})
+	_, err := s.run(ctx, command{args: shell(script), user: "0:0", dir: "/", time: ownTime, own: true})
 	return err
 }
 
@@ -145,7 +148,10 @@ func (s *system) watch(ctx context.Context, c command) (result plan.StepResult, 
 	case result.Limit != "":
 		result.Exit = sandbox.Killed
 		l.mute()
-		return result, s.interrupt(ctx, created.ID, c.own || result.Limit == plan.DiskLimit)
+		if c.own || result.Limit == plan.DiskLimit {
+			return result, s.Stop()
+		}
+		return result, s.interrupt(ctx, created.ID, l.ended)
 	case after.OOMKills > before.OOMKills:
 		result.Limit = plan.MemoryLimit
 	case after.RefusedForks > before.RefusedForks:
@@ -196,30 +202,43 @@ func (l *listener) finish(result *plan.StepResult) error {
 	return l.output.Finish(result)
 }
 
-// interrupt ends a command and those that it is waiting for, or else the whole container.
-func (s *system) interrupt(ctx context.Context, id string, whole bool) error {
-	if whole {
-		return s.Stop()
+// interrupt ends a command and those that it is waiting for. A busy engine may not have
+// started it yet, and can't be told not to. If that takes too long, the container is stopped.
+func (s *system) interrupt(ctx context.Context, id string, ended <-chan struct{}) error {
+	for patience := time.After(ownTime); ; {
+		found, err := s.client.ContainerExecInspect(ctx, id)
+		if err != nil {
+			return err
+		}
+		if found.Pid != 0 {
+			all, _ := s.group.Processes()
+			_, err := s.killSince(ctx, all.Apart(found.Pid))
+			return err
+		}
+		if ended == nil { // it never started
+			return nil
+		}
+		select {
+		case <-ended:
+			ended = nil
+		case <-patience:
+			return s.Stop()
+		case <-time.After(10 * time.Millisecond):
+		}
 	}
-	found, err := s.client.ContainerExecInspect(ctx, id)
-	if err != nil {
-		return err
-	}
-	_, err = s.killAll(ctx, func(all census.Processes) []string { return all.Family(found.Pid) })
-	return err
 }
 
-// killAll kills the processes that pick names, and sees from outside that they are gone.
+// killSince kills the processes that are new since a snapshot, and sees from outside that they are gone.
 // If they will not go it stops the container, and reports false.
 //
 // Docker signals only a container's first process, and ork may not be root, so the
 // signals have to come from inside. They reach nothing else, since there is no group
 // for a container that shares a PID namespace.
-func (s *system) killAll(ctx context.Context, pick func(census.Processes) []string) (bool, error) {
+func (s *system) killSince(ctx context.Context, before census.Snapshot) (bool, error) {
 	const rounds, patient = 8, 2
 	for round := 0; round < rounds && s.group != nil; round++ {
 		all, settled := s.group.Processes()
-		pids := pick(all)
+		pids := all.Since(before)
 		if settled && len(pids) == 0 {
 			if round > patient {
 				return true, s.asRoot(ctx, "kill -CONT -1")
