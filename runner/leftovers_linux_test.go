@@ -310,3 +310,27 @@ func TestAnOrdinaryUser(t *testing.T) {
 		})
 	}
 }
+
+// Go's telemetry does this after any short command, and build tools' daemons for longer.
+func TestWithNoSandboxADaemonThatWritesOnFailsNoRun(t *testing.T) {
+	b, alive := newBench(t, plain), t.TempDir()
+	const daemon = `import os, sys, time
+home, alive, end = os.environ["HOME"], sys.argv[1], time.time() + 60
+os.setsid()
+open(alive + "/ready", "w")
+while not os.path.exists(alive + "/stop") and time.time() < end:
+    for n in range(300):
+        try: os.makedirs(f"{home}/{n}")
+        except OSError: pass
+os.remove(alive + "/ready")`
+	defer func() {
+		if err := os.WriteFile(alive+"/stop", nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		eventually(t, "the daemon ends", func() bool { _, err := os.Stat(alive + "/ready"); return err != nil })
+	}()
+	b.prints(b.sh(fmt.Sprintf("python3 -c '%s' %s >/dev/null 2>&1 & until [ -d ~/299 ]; do sleep 0.01; done; echo left", daemon, alive)), "left")
+	for range 20 {
+		b.prints(b.sh("echo later"), "later")
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -70,8 +71,15 @@ func (b *box) Close() error {
 	if b.root != nil {
 		b.root.Close()
 	}
-	return workspace.Remove(b.dir)
+	if err := workspace.Remove(b.dir); !inUse(err) {
+		return err
+	}
+	return nil // the folder's next box removes the rest, or a sweep
 }
+
+// inUse reports whether an error shows that someone else makes files in a box. A daemon
+// outlives its command here, and Go starts one for its telemetry in every fresh home.
+func inUse(err error) bool { return errors.Is(err, fs.ErrExist) }
 
 // pipes makes pipes until one fails, and closes them all at once.
 type pipes struct {

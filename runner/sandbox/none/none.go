@@ -62,15 +62,24 @@ func (s *Sandbox) Open(ctx context.Context, spec sandbox.Spec) (sandbox.Box, err
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return nil, err
 	}
-	b := &box{limits: spec.Limits}
-	b.stopped, b.stop = context.WithCancel(context.Background())
-	for slot, err := 0, workspace.ErrLocked; err != nil; slot++ {
-		if !errors.Is(err, workspace.ErrLocked) {
-			return nil, err
+	const patience = 16 // folders that daemons still write to
+	for slot, passed := 0, 0; ; slot++ {
+		b, err := s.openIn(ctx, filepath.Join(s.dir, strconv.Itoa(slot)), spec)
+		if inUse(err) && passed < patience {
+			passed++
+		} else if !errors.Is(err, workspace.ErrLocked) {
+			return b, err
 		}
-		b.dir = filepath.Join(s.dir, strconv.Itoa(slot))
-		b.lock, err = workspace.TryLock(b.dir+".lock", workspace.Exclusive)
 	}
+}
+
+func (s *Sandbox) openIn(ctx context.Context, dir string, spec sandbox.Spec) (sandbox.Box, error) {
+	lock, err := workspace.TryLock(dir+".lock", workspace.Exclusive)
+	if err != nil {
+		return nil, err
+	}
+	b := &box{dir: dir, lock: lock, limits: spec.Limits}
+	b.stopped, b.stop = context.WithCancel(context.Background())
 	own := map[string]string{"TMPDIR": "/tmp", "CUDA_VISIBLE_DEVICES": strings.Join(spec.GPUs.UUIDs, ",")}
 	for _, service := range spec.Services {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
