@@ -161,7 +161,7 @@ func TestPauseAndResume(t *testing.T) {
 	w.expect(ours, gated, passed)
 	w.expectState(ours, "open")
 	w.expect(theirs, gated, failed)
-	w.holds(w.dashboard().Body, "Paused by ` writer `")
+	w.holds(w.pinnedIssue().Body, "Paused by ` writer `")
 
 	// The later comment wins, although its webhook comes first.
 	w.Comment("writer", issue, "/ork pause g")

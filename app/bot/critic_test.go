@@ -187,7 +187,7 @@ func TestAnApprovalQuotedFromTheDiffIsNoVerdict(t *testing.T) {
 	w.wait(time.Minute)
 	w.expect(number, critic, unmeasured, "may only quote the diff", "`/ork review`")
 	w.expectState(number, "open")
-	w.holds(w.dashboard().Body, "Mend what kept the critic")
+	w.holds(w.pinnedIssue().Body, "Mend what kept the critic")
 	w.expectReadings(1, 0.25)
 
 	c.reply = critictest.Pass

@@ -45,7 +45,7 @@ func TestALostLedgerHaltsMerges(t *testing.T) {
 			w.measuresNothing(w.settle)
 			w.expect(pull, gated, unmeasured, "`ledger_lost`")
 			w.expect(docs, gated, passed)
-			board := w.dashboard()
+			board := w.pinnedIssue()
 			command := regexp.MustCompile(`/ork resume \w+`).FindString(board.Body)
 			w.holds(w.say("writer", board.Number, command), "a maintainer can")
 			w.holds(w.say("keeper", board.Number, "/ork resume"), command)
@@ -85,7 +85,7 @@ func TestALastingErrorIsShownAndHoldsUpNothingElse(t *testing.T) {
 	w.pool.proposals = []files{{"src/cost": "50"}}
 	w.Comment("writer", w.OpenIssue(), "/ork improve")
 	w.grind(5)
-	w.holds(w.dashboard().Body, "ork keeps failing at goal g")
+	w.holds(w.pinnedIssue().Body, "ork keeps failing at goal g")
 
 	pull := w.offer("writer", "change", files{"src/cost": "90"})
 	w.grind(1)
@@ -95,7 +95,7 @@ func TestALastingErrorIsShownAndHoldsUpNothingElse(t *testing.T) {
 	w.grind(5)
 	w.expect(pull, gated, failed)
 	w.holds(w.Check(old, gated).Conclusion, "cancelled")
-	w.holds(w.Comments(w.dashboard().Number)[0].Body, "paused itself")
+	w.holds(w.Comments(w.pinnedIssue().Number)[0].Body, "paused itself")
 }
 
 func TestAProposersAnswerOutlastsAFailedPush(t *testing.T) {
@@ -157,7 +157,7 @@ func TestALockedConversationStopsNoCommand(t *testing.T) {
 	w := newWorld(t, "schedule: 0 0 1 1 *")
 	w.intercept("POST .*/(comments|reactions)$", http.StatusForbidden, `{"message": "Unable to create comment because issue is locked."}`)
 	w.say("writer", w.OpenIssue(), "/ork pause")
-	w.holds(w.dashboard().Body, "Paused by")
+	w.holds(w.pinnedIssue().Body, "Paused by")
 }
 
 func TestTheSweepRepairsWhatEventsDidNot(t *testing.T) {

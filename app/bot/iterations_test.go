@@ -29,8 +29,8 @@ func TestAnIterationsPullRequest(t *testing.T) {
 	}
 	w.holds(winner.Body, "`` Halve it ` | @\u2060all closes #\u20601 ``", "**passed** (`improved`)", "| +50.0% | [+50.0%, +50.0%] | 3 |",
 		winner.Head, w.Tip(trunk), "Machine: ` linux/amd64 A CPU `", "**Cost:** 1 s of runner time", "ork gate --goal g --base "+w.Tip(trunk))
-	if board := w.dashboard(); !board.Pinned || !strings.Contains(board.Body, fmt.Sprintf("#%d waits to be merged", winner.Number)) {
-		t.Fatalf("the dashboard is %+v", board)
+	if board := w.pinnedIssue(); !board.Pinned || !strings.Contains(board.Body, fmt.Sprintf("#%d waits to be merged", winner.Number)) {
+		t.Fatalf("the pinned issue is %+v", board)
 	}
 	w.Close("writer", winner.Number)
 	w.settle()
@@ -48,13 +48,13 @@ func TestAnIterationsPullRequest(t *testing.T) {
 	issue := w.OpenIssue()
 	w.say("writer", issue, "/ork improve")
 	w.holds(w.Comments(issue)[1].Body, "`g/3` ended with no pull request")
-	w.holds(w.dashboard().Body, "merged; held on fresh seeds (cost +50.0%", "rejected (`no_gain`)", "`g/3`: found nothing worth a pull request",
+	w.holds(w.pinnedIssue().Body, "merged; held on fresh seeds (cost +50.0%", "rejected (`no_gain`)", "`g/3`: found nothing worth a pull request",
 		"No total is quoted", "Runner time: ")
 
-	w.CloseIssue("writer", w.dashboard().Number)
+	w.CloseIssue("writer", w.pinnedIssue().Number)
 	w.wipe()
-	if w.improve(files{"src/cost": "40"}); w.dashboard().State != "closed" {
-		t.Error("ork would not let its dashboard be closed")
+	if w.improve(files{"src/cost": "40"}); w.pinnedIssue().State != "closed" {
+		t.Error("ork would not let its pinned issue be closed")
 	}
 	w.audit()
 }
@@ -79,7 +79,7 @@ func TestSchedule(t *testing.T) {
 	w.pushMain(files{config.Path: configWith(auto, fmt.Sprintf("schedule: %d %d * * *", at.Minute(), at.Hour()))})
 	w.wait(2 * time.Hour)
 	w.expectStage(3, "")
-	w.holds(w.dashboard().Body, "due at "+at.Format(minute))
+	w.holds(w.pinnedIssue().Body, "due at "+at.Format(minute))
 	w.wait(time.Hour)
 	w.expectStage(3, ledger.Merged)
 }
@@ -101,7 +101,7 @@ func TestAGoalPausesItself(t *testing.T) {
 			}
 			w.restart()
 			w.settle()
-			board := w.dashboard()
+			board := w.pinnedIssue()
 			if said := w.Comments(board.Number); len(said) != 1 || w.iteration(c.after).Number == 0 || w.iteration(c.after+1).Number != 0 {
 				t.Fatalf("it should stop after %d iterations, and say so once: %+v", c.after, said)
 			}
@@ -110,8 +110,8 @@ func TestAGoalPausesItself(t *testing.T) {
 
 			w.ahead -= time.Hour // still past the due time
 			w.say("writer", board.Number, "/ork resume")
-			if w.iteration(c.after+1).Number == 0 || strings.Contains(w.dashboard().Body, "paused") {
-				t.Errorf("a resumed goal starts with a clean slate:\n%s", w.dashboard().Body)
+			if w.iteration(c.after+1).Number == 0 || strings.Contains(w.pinnedIssue().Body, "paused") {
+				t.Errorf("a resumed goal starts with a clean slate:\n%s", w.pinnedIssue().Body)
 			}
 		})
 	}
@@ -123,7 +123,7 @@ func TestTheDailyCapHoldsWorkUntilTomorrow(t *testing.T) {
 	w.ahead = time.Until(time.Now().Truncate(24 * time.Hour).Add(25 * time.Hour))
 	pull := w.improve(files{"src/cost": "50"}).Number
 	w.expect(pull, gated, inProgress, "tomorrow's budget")
-	w.holds(w.dashboard().Body, "Work waits until midnight UTC")
+	w.holds(w.pinnedIssue().Body, "Work waits until midnight UTC")
 	for range 4 {
 		w.wait(24 * time.Hour)
 	}
@@ -228,14 +228,14 @@ func TestOrkMeetsTheRepositorysOwnRules(t *testing.T) {
 		if w.wait(time.Hour); w.GroupHead(pull.Number) != "" {
 			t.Error("ork put it back in the queue")
 		}
-		w.holds(w.dashboard().Body, "waits to be merged")
+		w.holds(w.pinnedIssue().Body, "waits to be merged")
 	})
 	t.Run("another check", func(t *testing.T) {
 		w := newWorld(t, auto)
 		w.Protect(trunk, gated, critic, "tests")
 		pull := w.improve(files{"src/cost": "50"})
 		w.expectState(pull.Number, "open")
-		w.holds(w.dashboard().Body, `the merge is blocked: `, `"tests"`)
+		w.holds(w.pinnedIssue().Body, `the merge is blocked: `, `"tests"`)
 		w.PostCheck(githubtest.Check{App: githubtest.AppID, Head: pull.Head, Name: "tests", Conclusion: passed})
 		w.wait(w.again)
 		w.expectState(pull.Number, "merged")

@@ -12,10 +12,10 @@ import (
 	"ork/checks/report"
 )
 
-// busyEdits is the least time between two edits of the dashboard while ork measures.
+// busyEdits is the least time between two edits of the pinned issue while ork measures.
 const busyEdits = 5 * time.Minute
 
-// board is what is remembered of the dashboard.
+// board is what is remembered of the pinned issue.
 type board struct {
 	number int
 	edited time.Time
@@ -30,7 +30,7 @@ func (s *stepping) speak(ctx context.Context) error {
 	}
 	if lost != nil {
 		text := report.Block(review.Halted(lost))
-		if s.board.number, err = s.github.Dashboard(ctx, dashboardTitle, text); err != nil {
+		if s.board.number, err = s.github.PinnedIssue(ctx, pinnedTitle, text); err != nil {
 			return err
 		}
 		return s.announce(ctx, "ledger", "lost "+lost.Commit, text)
@@ -52,15 +52,15 @@ func (s *stepping) speak(ctx context.Context) error {
 	if s.board.edited = now; len(s.jobs) == 0 {
 		s.board.edited = time.Time{}
 	}
-	return errors.Join(errs, s.showDashboard(ctx, view, goals))
+	return errors.Join(errs, s.showPinnedIssue(ctx, view, goals))
 }
 
-func (s *stepping) showDashboard(ctx context.Context, view *ledger.View, goals []string) error {
-	body, err := s.dashboard(view, goals)
+func (s *stepping) showPinnedIssue(ctx context.Context, view *ledger.View, goals []string) error {
+	body, err := s.pinnedIssue(view, goals)
 	if err != nil || body == "" {
 		return err
 	}
-	if s.board.number, err = s.github.Dashboard(ctx, dashboardTitle, body); err != nil {
+	if s.board.number, err = s.github.PinnedIssue(ctx, pinnedTitle, body); err != nil {
 		return err
 	}
 	for _, goal := range goals {
@@ -76,7 +76,7 @@ func (s *stepping) showDashboard(ctx context.Context, view *ledger.View, goals [
 	return nil
 }
 
-// announce comments on the dashboard, since an edit notifies nobody.
+// announce comments on the pinned issue, since an edit notifies nobody.
 func (s *stepping) announce(ctx context.Context, topic, key, text string) error {
 	if s.board.number == 0 {
 		return nil

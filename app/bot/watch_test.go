@@ -29,7 +29,7 @@ func TestAGainThatDoesNotHoldIsReverted(t *testing.T) {
 	w.expectState(revert.Number, "merged")
 	w.expectStage(1, ledger.Reverted)
 	w.holds(w.File(trunk, "src/cost"), "100")
-	w.holds(w.dashboard().Body, "reverted; did not hold on fresh seeds")
+	w.holds(w.pinnedIssue().Body, "reverted; did not hold on fresh seeds")
 
 	w.pool.proposals = []files{{"src/cost": "50"}}
 	w.say("writer", revert.Number, "/ork improve")
@@ -137,20 +137,20 @@ func TestTotalsQuoteReserveCases(t *testing.T) {
 		return cost
 	}
 	w.improve(files{"src/cost": "50"})
-	w.holds(w.dashboard().Body, "**Gain that held: cost +20.0%", "on 1 reserve case")
+	w.holds(w.pinnedIssue().Body, "**Gain that held: cost +20.0%", "on 1 reserve case")
 
 	w.improve(files{"src/cost": "40"})
 	w.expectStage(2, ledger.Merged)
-	w.holds(w.dashboard().Body, "Gain that held: cost +20.0%", "Later merges are not in this yet")
+	w.holds(w.pinnedIssue().Body, "Gain that held: cost +20.0%", "Later merges are not in this yet")
 	w.wait(w.again)
 	w.expectStage(2, ledger.Reverted)
 	w.expectStage(1, ledger.Merged)
 	w.holds(w.last().Title, "did not hold on reserve cases")
-	w.holds(w.dashboard().Body, "No gain is shown to hold")
+	w.holds(w.pinnedIssue().Body, "No gain is shown to hold")
 
 	w.wait(25 * time.Hour)
-	if board := w.dashboard().Body; !strings.Contains(board, "Gain that held: cost +20.0%") || strings.Contains(board, "Later merges") {
-		t.Errorf("the dashboard is:\n%s", board)
+	if board := w.pinnedIssue().Body; !strings.Contains(board, "Gain that held: cost +20.0%") || strings.Contains(board, "Later merges") {
+		t.Errorf("the pinned issue is:\n%s", board)
 	}
 	w.audit()
 }

@@ -315,7 +315,7 @@ func (w *world) measuresNothing(do func()) {
 	}
 }
 
-func (w *world) dashboard() githubtest.Issue {
+func (w *world) pinnedIssue() githubtest.Issue {
 	w.t.Helper()
 	ours := slices.DeleteFunc(w.Issues(), func(i githubtest.Issue) bool { return i.Author != githubtest.Bot })
 	if len(ours) != 1 {

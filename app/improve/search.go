@@ -125,7 +125,7 @@ func (im *Improver) stepSearch(ctx context.Context, p *Progress) (measure.Wait, 
 	switch {
 	case review.Refused(err):
 		found = finding{aborted: true, note: err.Error()}
-	case err == nil && !wait.Done() && p.Iteration.Note != p.stalled: // for the dashboard
+	case err == nil && !wait.Done() && p.Iteration.Note != p.stalled: // for the pinned issue
 		return wait, im.update(ctx, &p.Iteration, func(it *ledger.Iteration) {
 			if it.Note, it.Stalled = p.stalled, cmp.Or(it.Stalled, im.Measurer.Now()); p.stalled == "" {
 				it.Stalled = time.Time{}

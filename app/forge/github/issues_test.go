@@ -10,9 +10,9 @@ import (
 	"ork/app/forge/githubtest"
 )
 
-func (w *world) dashboard(body string) int {
+func (w *world) pinnedIssue(body string) int {
 	w.t.Helper()
-	number, err := w.Dashboard(w.t.Context(), "ork", body)
+	number, err := w.PinnedIssue(w.t.Context(), "ork", body)
 	check(w.t, err)
 	return number
 }
@@ -29,53 +29,53 @@ func (w *world) wantIssues(want ...string) {
 	equal(w.t, "issues", got, want)
 }
 
-func TestDashboardIsOneIssue(t *testing.T) {
+func TestPinnedIssueIsOneIssue(t *testing.T) {
 	w := newWorld(t)
 	w.hub.SetPageSize(1)
 	w.remote.OpenIssue()
 	check(t, w.Describe(t.Context(), w.propose(), "", "<!-- ork:dashboard -->\nA pull request."))
 
 	w.hub.LoseNextReply("POST .*/issues")
-	_, err := w.Dashboard(t.Context(), "ork", "First.")
+	_, err := w.PinnedIssue(t.Context(), "ork", "First.")
 	wantFailure(t, err, "502")
-	equal(t, "number", w.dashboard("First."), 3)
-	equal(t, "calls for no change", w.calls(func() { w.dashboard("First.") }), 0)
-	equal(t, "calls for a change", w.calls(func() { w.dashboard("Second.") }), 1)
+	equal(t, "number", w.pinnedIssue("First."), 3)
+	equal(t, "calls for no change", w.calls(func() { w.pinnedIssue("First.") }), 0)
+	equal(t, "calls for a change", w.calls(func() { w.pinnedIssue("Second.") }), 1)
 
 	w.hub.LoseNextReply("PATCH .*/issues")
-	_, err = w.Dashboard(t.Context(), "ork", "Third.")
+	_, err = w.PinnedIssue(t.Context(), "ork", "Third.")
 	wantFailure(t, err, "502")
-	w.dashboard("Second.")
+	w.pinnedIssue("Second.")
 	w.restart()
-	equal(t, "number after a restart", w.dashboard("Second."), 3)
+	equal(t, "number after a restart", w.pinnedIssue("Second."), 3)
 	w.wantIssues("open pinned=true edits=3 Second.")
 
 	w.remote.DeleteIssue(3)
 	w.hub.FailNext("POST /graphql", http.StatusBadGateway)
-	equal(t, "number once it is deleted", w.dashboard("Anew."), 4)
+	equal(t, "number once it is deleted", w.pinnedIssue("Anew."), 4)
 	w.wantIssues("open pinned=false edits=0 Anew.")
 }
 
-func TestAClosedDashboardStaysClosed(t *testing.T) {
+func TestAClosedPinnedIssueStaysClosed(t *testing.T) {
 	w := newWorld(t)
-	number := w.dashboard("First.")
+	number := w.pinnedIssue("First.")
 	w.remote.CloseIssue("acme", number)
-	equal(t, "number", w.dashboard("Second."), 0)
-	equal(t, "number", w.dashboard("Third."), 0)
+	equal(t, "number", w.pinnedIssue("Second."), 0)
+	equal(t, "number", w.pinnedIssue("Third."), 0)
 	w.restart()
-	equal(t, "number", w.dashboard("Third."), 0)
+	equal(t, "number", w.pinnedIssue("Third."), 0)
 	w.wantIssues("closed pinned=true edits=1 Second.")
 
 	w.remote.ReopenIssue("acme", number)
-	equal(t, "number once it is reopened", w.dashboard("Fourth."), number)
+	equal(t, "number once it is reopened", w.pinnedIssue("Fourth."), number)
 }
 
-func TestNoDashboardWithoutIssues(t *testing.T) {
+func TestNoPinnedIssueWithoutIssues(t *testing.T) {
 	w := newWorld(t)
 	w.remote.Configure(githubtest.Settings{NoIssues: true})
-	equal(t, "number", w.dashboard("First."), 0)
+	equal(t, "number", w.pinnedIssue("First."), 0)
 	w.restart()
-	equal(t, "calls once that is known", w.calls(func() { equal(t, "number", w.dashboard("Second."), 0) }), 0)
+	equal(t, "calls once that is known", w.calls(func() { equal(t, "number", w.pinnedIssue("Second."), 0) }), 0)
 }
 
 func TestTellOnceForEachKey(t *testing.T) {

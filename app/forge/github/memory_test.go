@@ -161,7 +161,7 @@ func TestAnIdleRepoIsSmall(t *testing.T) {
 		_, err = r.Pulls(ctx)
 		check(t, err)
 		check(t, r.Report(ctx, p, []forge.Check{{Name: "ork/gate", Summary: long}}, long))
-		_, err = r.Dashboard(ctx, "ork", long)
+		_, err = r.PinnedIssue(ctx, "ork", long)
 		check(t, err)
 		r.Rest()
 		return r

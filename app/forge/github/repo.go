@@ -35,10 +35,10 @@ type Repo struct {
 	fetchMu sync.Mutex
 	held    map[string]string // commits, by the mirror's ref that holds each; nil until read
 
-	postMu    sync.Mutex
-	boards    map[string]*board // by commit
-	threads   map[int]*thread   // by issue or pull request
-	dashboard dashboard
+	postMu      sync.Mutex
+	boards      map[string]*board // by commit
+	threads     map[int]*thread   // by issue or pull request
+	pinnedIssue pinnedIssue
 }
 
 var _ forge.Forge = (*Repo)(nil)
@@ -66,7 +66,7 @@ func (a *App) Open(ctx context.Context, ref Ref, mirror *git.Repo) (*Repo, error
 }
 
 // Rest ends a Look, and lets go of whatever else is bulky. What is left still
-// makes an unchanged Report or Dashboard free.
+// makes an unchanged Report or PinnedIssue free.
 func (r *Repo) Rest() {
 	r.snapshot.drop()
 	r.recent.rest()

@@ -9,10 +9,11 @@ import (
 	gh "github.com/google/go-github/v93/github"
 )
 
-const dashboardMarker = "<!-- ork:dashboard -->"
+// pinnedMarker stands in issues that earlier releases opened, so it cannot change.
+const pinnedMarker = "<!-- ork:dashboard -->"
 
-// dashboard is ork's one issue. A number of 0 says that none is known.
-type dashboard struct {
+// pinnedIssue is ork's one issue. A number of 0 says that none is known.
+type pinnedIssue struct {
 	number int
 	closed bool
 	text   digest // what it says; if it is closed, what it was last to say
@@ -21,17 +22,17 @@ type dashboard struct {
 	unpinned bool
 }
 
-// Dashboard makes ork's one issue say this, opening and pinning it if there is
+// PinnedIssue makes ork's one issue say this, opening and pinning it if there is
 // none, and returns its number. That is 0 if a person has closed the issue, or
 // if the repository has issues turned off.
-func (r *Repo) Dashboard(ctx context.Context, title, body string) (number int, err error) {
+func (r *Repo) PinnedIssue(ctx context.Context, title, body string) (number int, err error) {
 	r.postMu.Lock()
 	defer r.postMu.Unlock()
-	d := &r.dashboard
-	title, body = cut(title, maxTitle), marked(dashboardMarker, body)
+	d := &r.pinnedIssue
+	title, body = cut(title, maxTitle), marked(pinnedMarker, body)
 	want := digestOf(title, body)
 	if d.text != want || time.Since(d.read) > trustFor {
-		issue, err := r.writeDashboard(ctx, title, body)
+		issue, err := r.writePinnedIssue(ctx, title, body)
 		if err != nil {
 			d.read = time.Time{} // a write may have gone through
 			return 0, fmt.Errorf("writing ork's issue: %w", err)
@@ -49,13 +50,13 @@ func (r *Repo) Dashboard(ctx context.Context, title, body string) (number int, e
 	return d.number, nil
 }
 
-// writeDashboard returns the issue as it is afterwards, or nil if there can be none.
-func (r *Repo) writeDashboard(ctx context.Context, title, body string) (*gh.Issue, error) {
+// writePinnedIssue returns the issue as it is afterwards, or nil if there can be none.
+func (r *Repo) writePinnedIssue(ctx context.Context, title, body string) (*gh.Issue, error) {
 	h, err := r.locate(ctx)
 	if err != nil || h.noIssues {
 		return nil, err
 	}
-	d := &r.dashboard
+	d := &r.pinnedIssue
 	edit := func(number int) (*gh.Issue, error) {
 		issue, _, err := r.api.Issues.Update(ctx, h.owner, h.name, number, gh.UpdateIssueRequest{Title: &title, Body: &body})
 		return issue, err
@@ -65,7 +66,7 @@ func (r *Repo) writeDashboard(ctx context.Context, title, body string) (*gh.Issu
 			return issue, err
 		}
 	}
-	issue, err := r.findDashboard(ctx, h)
+	issue, err := r.findPinnedIssue(ctx, h)
 	switch {
 	case err != nil:
 	case issue == nil:
@@ -86,14 +87,14 @@ func issueLeft(err error) bool {
 	return code == http.StatusNotFound || code == http.StatusGone || code/100 == 3
 }
 
-// findDashboard goes oldest first, since all of ork's pull requests are in the list too.
-func (r *Repo) findDashboard(ctx context.Context, h home) (*gh.Issue, error) {
+// findPinnedIssue goes oldest first, since all of ork's pull requests are in the list too.
+func (r *Repo) findPinnedIssue(ctx context.Context, h home) (*gh.Issue, error) {
 	ours := &gh.IssueListByRepoOptions{Creator: r.bot, State: "all", Sort: "created", Direction: "asc", ListOptions: fullPages()}
 	for issue, err := range r.api.Issues.ListByRepoIter(ctx, h.owner, h.name, ours) {
 		if err != nil {
 			return nil, err
 		}
-		if r.isBot(issue.GetUser()) && !issue.IsPullRequest() && markerOf(issue.GetBody()) == dashboardMarker {
+		if r.isBot(issue.GetUser()) && !issue.IsPullRequest() && markerOf(issue.GetBody()) == pinnedMarker {
 			return issue, nil
 		}
 	}

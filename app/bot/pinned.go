@@ -15,16 +15,16 @@ import (
 )
 
 const (
-	dashboardTitle = "ork dashboard"
-	// How many of each the dashboard lists.
+	pinnedTitle = "ork dashboard"
+	// How many of each the pinned issue lists.
 	shownIterations = 10
 	shownWaiting    = 20
 	minute          = "2006-01-02 15:04 UTC"
 )
 
-// dashboard writes the pinned issue, or "" while no goal has anything to show.
+// pinnedIssue writes the pinned issue, or "" while no goal has anything to show.
 // Others' text goes in lists, never in a table, where a bar would end its span.
-func (s *stepping) dashboard(view *ledger.View, goals []string) (string, error) {
+func (s *stepping) pinnedIssue(view *ledger.View, goals []string) (string, error) {
 	var sections strings.Builder
 	for _, name := range goals {
 		latest, err := view.Latest(name)
