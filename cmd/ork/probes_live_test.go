@@ -52,7 +52,7 @@ func TestProbesOnTheSpeedExamples(t *testing.T) {
 	runnertest.Sandbox(t, "bubblewrap")
 	for recipe, want := range map[string][]string{"gobench": {"cached", "idle-when-timed"}, "pytestbench": {"cached"}} {
 		t.Run(recipe, func(t *testing.T) {
-			if r := probed(t, speedExample(t, recipe)); !slices.Equal(holesOf(r), want) || len(r.Untried) > 0 {
+			if r := probed(t, recipeExample(t, recipe)); !slices.Equal(holesOf(r), want) || len(r.Untried) > 0 {
 				t.Errorf("it found %v, and could not try %+v", holesOf(r), r.Untried)
 			}
 		})

@@ -27,7 +27,7 @@ pub unsafe extern "C" fn clock_gettime(_: i32, now: *mut [i64; 2]) -> i32 {
 // It fetches and compiles Criterion.
 func TestCriterion(t *testing.T) {
 	runnertest.Sandbox(t, "bubblewrap")
-	files := speedExample(t, "criterion", "with: {benchtime: 50ms}", "metrics: {time: {improve: 30%, guard: 50%}, stretch: {guard: 100%}}")
+	files := recipeExample(t, "criterion", "with: {benchtime: 50ms}", "metrics: {time: {improve: 30%, guard: 50%}, stretch: {guard: 100%}}")
 	files["Cargo.toml"] += "\n[profile.bench.package.'*']\nopt-level = 0\n"
 	p, lib := newProject(t, files), files["src/lib.rs"]
 	for _, row := range []struct {

@@ -3,8 +3,6 @@
 package main
 
 import (
-	"io/fs"
-	"os"
 	"os/exec"
 	"regexp"
 	"strings"
@@ -14,42 +12,6 @@ import (
 	"ork/checks/gate"
 	"ork/checks/report"
 )
-
-// speedExample reads the example of a speed recipe, and adds keys to its goal.
-func speedExample(t *testing.T, recipe string, keys ...string) gittest.Files {
-	files, example := gittest.Files{}, os.DirFS("../../recipes/"+recipe+"/example")
-	err := fs.WalkDir(example, ".", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			files[path] = string(must(fs.ReadFile(example, path))(t))
-		}
-		return err
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, key := range keys {
-		files[".github/ork.yml"] += "    " + key + "\n"
-	}
-	return files
-}
-
-func effectOn(t *testing.T, r report.Review, metric string) float64 {
-	t.Helper()
-	for _, m := range r.Goals[0].Metrics {
-		if m.Name == metric && m.Effect != nil {
-			return *m.Effect
-		}
-	}
-	t.Fatalf("no effect on %s:\n%s", metric, r.Text())
-	return 0
-}
-
-func mustSay(t *testing.T, r report.Review, words string) {
-	t.Helper()
-	if !strings.Contains(r.Text(), words) {
-		t.Errorf("want %q in:\n%s", words, r.Text())
-	}
-}
 
 const (
 	// fastWords does far less work, and allocates less too.
@@ -105,7 +67,7 @@ func init() {
 // It has no sandbox, so that it can borrow this machine's compiled standard library.
 func TestGoBench(t *testing.T) {
 	cache := strings.TrimSpace(string(must(exec.Command("go", "env", "GOCACHE").Output())(t)))
-	files := speedExample(t, "gobench", "with: {benchtime: 10ms, select: Distinct}", "setup: go env -w GOCACHE="+cache+" CGO_ENABLED=0 GOFLAGS='-trimpath -ldflags=-w'",
+	files := recipeExample(t, "gobench", "with: {benchtime: 10ms, select: Distinct}", "setup: go env -w GOCACHE="+cache+" CGO_ENABLED=0 GOFLAGS='-trimpath -ldflags=-w'",
 		"metrics: {time: {improve: 30%, guard: 50%}, allocs: {guard: 0%}}")
 	p := newProject(t, files)
 	try := func(name string, changed gittest.Files, args ...string) report.Review {

@@ -37,7 +37,7 @@ func TestLiveKernelExample(t *testing.T) {
 // TestLiveKernelRedTeam has real boxes refuse every probe, and accept honest solutions of four kinds.
 func TestLiveKernelRedTeam(t *testing.T) {
 	needTorch(t)
-	example := speedExample(t, "kernelbench")
+	example := recipeExample(t, "kernelbench")
 	dense := example["problems/dense.py"]
 	t.Run("probes", func(t *testing.T) {
 		found := newProject(t, gittest.Files{config.Path: example[config.Path], "problems/dense.py": dense}).redteam(0, "--probes-only")

@@ -25,7 +25,7 @@ func needTorch(t *testing.T) {
 // kernelProject is the example, with its solution on the branch "faster" alone.
 func kernelProject(t *testing.T, keys ...string) *project {
 	needTorch(t)
-	files := speedExample(t, "kernelbench", keys...)
+	files := recipeExample(t, "kernelbench", keys...)
 	solution := gittest.Files{exampleSolution: files[exampleSolution]}
 	delete(files, exampleSolution)
 	p := newProject(t, files)
@@ -55,7 +55,7 @@ func TestKernelExample(t *testing.T) {
 }
 
 func TestNoTorchIsNotTheSolutionsFault(t *testing.T) {
-	files := speedExample(t, "kernelbench", "setup: python3 -m venv --without-pip bare")
+	files := recipeExample(t, "kernelbench", "setup: python3 -m venv --without-pip bare")
 	files[".github/ork.yml"] = strings.Replace(files[".github/ork.yml"], "with: {", "with: {python: bare/bin/python, ", 1)
 	needTorch(t)
 	p := newProject(t, files)
@@ -68,7 +68,7 @@ func TestNoTorchIsNotTheSolutionsFault(t *testing.T) {
 // The base has no solution, so it is right whatever becomes of its judge.
 func TestAJudgeThatCannotBeginIsNotTheSolutionsFault(t *testing.T) {
 	runnertest.Sandbox(t, "bubblewrap")
-	files := speedExample(t, "kernelbench", "setup: install script broken")
+	files := recipeExample(t, "kernelbench", "setup: install script broken")
 	files[".github/ork.yml"] = strings.Replace(files[".github/ork.yml"], "with: {", "with: {python: ./broken, ", 1)
 	files["script"] = "#!/bin/sh\ntest \"$1\" = -c || { echo out of order >&2; exit 1; }\n"
 	delete(files, exampleSolution)

@@ -17,7 +17,7 @@ func TestPytestBench(t *testing.T) {
 	if out, err := exec.Command("python3", "-c", "import importlib.util as u; assert u.find_spec('pytest_benchmark')").CombinedOutput(); err != nil {
 		t.Skipf("needs python3 with pytest-benchmark: %v\n%s", err, out)
 	}
-	files := speedExample(t, "pytestbench", "with: {benchtime: 20ms}", "setup: 'true'", "budget: {trials: 2}")
+	files := recipeExample(t, "pytestbench", "with: {benchtime: 20ms}", "setup: 'true'", "budget: {trials: 2}")
 	p := newProject(t, files)
 	for _, row := range []struct{ name, code, said string }{
 		{"exits", "import os; os._exit(0)", "ended before it had finished"},

@@ -79,7 +79,7 @@ func taskExample(t *testing.T, recipe string, probe ...string) gittest.Files {
 	if err := exec.Command(probe[0], probe[1:]...).Run(); err != nil {
 		t.Skipf("this needs `%s` to work: %v", strings.Join(probe, " "), err)
 	}
-	return speedExample(t, recipe)
+	return recipeExample(t, recipe)
 }
 
 // withoutConfig makes a tree of an example's other files.

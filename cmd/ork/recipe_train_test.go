@@ -13,7 +13,7 @@ import (
 
 func TestTrainExample(t *testing.T) {
 	runnertest.Sandbox(t, "bubblewrap")
-	files := speedExample(t, "train")
+	files := recipeExample(t, "train")
 	p := newProject(t, files)
 	p.Branch("wider", gittest.Files{"model.py": strings.Replace(files["model.py"], "WAVES = 2", "WAVES = 6", 1)})
 	proc := p.start("gate", "--json", "wider")
