@@ -30,7 +30,12 @@ func Sandbox(t testing.TB, name string) (image string) {
 	switch name {
 	case "none":
 	case "bubblewrap":
-		if _, err := run(nil, "bwrap", "--unshare-all", "--unshare-user", "--ro-bind", "/", "/", "--proc", "/proc", "/bin/sh", "-c", ":"); err != nil {
+		// Binding all of / would fail whenever a mount under it went meanwhile, as Docker's do.
+		args := []string{"--unshare-all", "--unshare-user", "--proc", "/proc"}
+		for _, dir := range []string{"/usr", "/bin", "/lib", "/lib64", "/nix"} {
+			args = append(args, "--ro-bind-try", dir, dir)
+		}
+		if _, err := run(nil, "bwrap", append(args, "/bin/sh", "-c", ":")...); err != nil {
 			t.Skipf("bubblewrap is missing or cannot make namespaces: %v", err)
 		}
 	case "docker":
