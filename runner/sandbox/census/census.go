@@ -128,13 +128,14 @@ func readProcess(pid int) (p process) {
 func (all Processes) Apart(command int) Snapshot {
 	s := Snapshot{pids: map[int]bool{}, sessions: map[int]bool{}}
 	for pid, p := range all {
-		if all.descends(pid, func(at int) bool { return at == command }) {
-			continue
+		if !all.descends(pid, func(at int) bool { return at == command }) {
+			s.pids[pid], s.sessions[p.session] = true, true
 		}
-		if p.session == command { // the command leads that session, but has let this one go
-			s.pids[pid] = true
-		} else {
-			s.sessions[p.session] = true
+	}
+	// What the family has let go of may still share a session with it.
+	for pid, p := range all {
+		if !s.pids[pid] {
+			delete(s.sessions, p.session)
 		}
 	}
 	return s
@@ -170,7 +171,7 @@ func (all Processes) descends(pid int, marked func(pid int) bool) bool {
 
 // Snapshot is what a container had at one moment.
 type Snapshot struct {
-	pids      map[int]bool // single processes, of a session that is not included
+	pids      map[int]bool // which count even if their session does not
 	sessions  map[int]bool
 	listeners []string
 }

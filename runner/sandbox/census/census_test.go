@@ -29,6 +29,7 @@ func TestACommandsFamilyIsKnownAfterItsDeath(t *testing.T) {
 		10:    {inside: "an earlier server", parent: first, session: 9},
 		21:    {inside: "a server that it let go", parent: first, session: command},
 		22:    {inside: "its daemon", parent: first, session: 22},
+		25:    {inside: "a server that its child let go", parent: first, session: 24},
 	}
 	with := func(more Processes) Processes {
 		maps.Copy(more, others)
