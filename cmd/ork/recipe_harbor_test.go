@@ -5,7 +5,6 @@ package main
 import (
 	"archive/tar"
 	"bytes"
-	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -29,15 +28,9 @@ import (
 
 // harborExample reads the example, with an image that needs no registry.
 func harborExample(t *testing.T) gittest.Files {
-	image, files, example := runnertest.Sandbox(t, "docker"), gittest.Files{}, os.DirFS("../../recipes/harbor/example")
-	err := fs.WalkDir(example, ".", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			files[path] = strings.ReplaceAll(string(must(fs.ReadFile(example, path))(t)), " busybox\n", " "+image+"\n")
-		}
-		return err
-	})
-	if err != nil {
-		t.Fatal(err)
+	image, files := runnertest.Sandbox(t, "docker"), recipeExample(t, "harbor")
+	for path, text := range files {
+		files[path] = strings.ReplaceAll(text, " busybox\n", " "+image+"\n")
 	}
 	return files
 }
